@@ -76,7 +76,7 @@ def load_corpus(name_or_path: str | os.PathLike[str]) -> Corpus:
 
 @cache
 def load_test_set(name: Literal["builtin", "tatoeba"]) -> list[Item]:
-    """The model-written built-in set, or Tatoeba's test part. Callers share the list and must not change it."""
+    """The model-written built-in set, or Tatoeba's test part. Callers share the list: do not change it."""
     if name == "builtin":
         return group(read_pairs(SETS / "builtin.tsv"))
     if name == "tatoeba":

@@ -20,7 +20,7 @@ _QUOTED_CELL = re.compile(r'"(?<![^\t\n]")((?:[^"\t]|"")*+)"(?![^\t\n])')
 
 @dataclass(frozen=True, slots=True)
 class Table:
-    """The rows that hold anything, by line number. Cells are trimmed, and so are empty cells at a row's end."""
+    """The rows that hold anything, by line number. Cells are trimmed; no row ends in an empty one."""
 
     name: str
     rows: dict[int, list[str]]
@@ -72,7 +72,7 @@ def _rows(name: str, text: str, delimiter: str) -> Iterator[tuple[int, list[str]
 
 
 def _quotes_are_syntax(text: str) -> bool:
-    """Tell the tab-delimited text that a spreadsheet wrote from a plain TSV, where `"` is just a character."""
+    """Tell a spreadsheet's tab-delimited text from a plain TSV, where `"` is just a character."""
     if '"' not in text:
         return False
     rest = _QUOTED_CELL.sub("", text)

@@ -1,0 +1,1 @@
+"""Scoring translations. Everything here works on strings and knows no model."""

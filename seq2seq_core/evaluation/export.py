@@ -1,0 +1,37 @@
+"""Per-sentence results as a CSV file for a spreadsheet."""
+
+import csv
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from seq2seq_core.errors import UserError
+from seq2seq_core.evaluation.report import Scored, align
+
+
+def write_csv(path: str | os.PathLike[str], systems: Mapping[str, Sequence[Scored]]) -> None:
+    """One row a sentence, and two columns a system. A system that was stopped early leaves empty cells."""
+    rows = align(systems.values())
+    firsts = [next(iter(row.values())) for row in rows]
+    most = max((len(first.item.references) for first in firsts), default=1)
+    header = ["English", "Length in words"]
+    header += [f"{name}: {column}" for name in systems for column in ("output", "sentence chrF")]
+    header += [f"Reference {number}" for number in range(1, most + 1)]
+    try:
+        # Excel reads a CSV file as UTF-8 only if it starts with a byte-order mark.
+        with Path(path).open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(map(_as_text, header))
+            for first, row in zip(firsts, rows, strict=True):
+                cells = [first.item.source, str(first.words)]
+                for system in range(len(systems)):
+                    cells += [row[system].output, f"{row[system].chrf:.2f}"] if system in row else ["", ""]
+                cells += first.item.references
+                writer.writerow(map(_as_text, cells + [""] * (len(header) - len(cells))))
+    except OSError as error:
+        raise UserError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def _as_text(cell: str) -> str:
+    """A spreadsheet would run `=1+1`, or French dialogue such as `- Oui.`, as a formula."""
+    return "'" + cell if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

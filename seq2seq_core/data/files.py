@@ -1,6 +1,7 @@
 """From a path to bytes and from bytes to text, within limits. A zip stands for the one file that it holds."""
 
 import io
+import math
 import os
 import zipfile
 import zlib
@@ -13,9 +14,9 @@ from seq2seq_core.errors import UserError
 
 MB = 1_000_000
 
-# What Excel, Notepad and Unix tools write for English and French. The Mac and DOS code pages are left out
-# on purpose: with them on the list, one short Windows file in twenty is mistaken for one of theirs.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+# What Excel, Notepad and Unix tools write for English and French, in order of preference. The old Mac and
+# DOS code pages are left out, since a short file in one of them cannot be told from cp1252.
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,9 +44,9 @@ class File:
 
     def text(self) -> str:
         """The file's text, with every kind of line end made a line feed."""
-        match = charset_normalizer.from_bytes(
-            self.data, cp_isolation=ENCODINGS, preemptive_behaviour=False
-        ).best()
+        # Left to judge which reading looks tidiest, the library takes a short UTF-8 file's "5€" for "5â‚¬".
+        matches = charset_normalizer.from_bytes(self.data, cp_isolation=ENCODINGS, threshold=math.inf)
+        match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
         if match is None or "\0" in str(match):
             raise UserError(f"{self.name} is not text in a known encoding. Save it as CSV UTF-8 or as xlsx.")
         # Joining Windows files leaves byte-order marks in the middle and a Ctrl-Z at the end.

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 MOST_TITLE_ROWS = 20
+MOST_COLUMNS = 100
 
 # In order of strength: "English translation" names English, and "en français" French.
 _ROLES = {
@@ -35,8 +36,8 @@ def find_header(rows: Mapping[int, list[str]]) -> Header | None:
     """
     for number, cells in islice(rows.items(), MOST_TITLE_ROWS + 1):
         columns: dict[str | None, list[int]] = {role: [] for role in [*_ROLES, None]}
-        for index, cell in enumerate(cells):
-            columns[_role(cell)].append(index)
+        for index, cell in enumerate(cells[:MOST_COLUMNS]):
+            columns[role_of(cell)].append(index)
         english, french = columns["english"], columns["french"]
         source, target, text = columns["source"], columns["target"], columns["text"]
         if english and french:
@@ -52,7 +53,7 @@ def find_header(rows: Mapping[int, list[str]]) -> Header | None:
     return None
 
 
-def _role(cell: str) -> str | None:
+def role_of(cell: str) -> str | None:
     """What a cell names, if it is made of header words alone."""
     if len(cell) > 60:
         return None

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from seq2seq_core.data.files import DEFAULT_LIMITS, UPLOAD_LIMITS, File, FileLimits, read_file
-from seq2seq_core.data.header import Header, find_header
+from seq2seq_core.data.header import MOST_COLUMNS, Header, find_header, role_of
 from seq2seq_core.data.split import Pair
 from seq2seq_core.data.tables import Table, parse_table
 from seq2seq_core.data.workbooks import NotText, parse_workbook
@@ -71,19 +71,27 @@ def _aligned_pairs(english: File, french: File, limits: FileLimits) -> Iterator[
 
 
 def _sheets_of_pairs(sheets: list[Table]) -> list[Table]:
-    """Every sheet but those of notes, which have a single column."""
-    wide = [sheet for sheet in sheets if any(sum(map(bool, cells)) > 1 for cells in sheet.rows.values())]
-    bare = [sheet for sheet in wide if find_header(sheet.rows) is None]
-    if 0 < len(bare) < len(wide):
+    kept = [sheet for sheet in sheets if not _is_notes(sheet)]
+    bare = [sheet for sheet in kept if find_header(sheet.rows) is None]
+    if 0 < len(bare) < len(kept):
         raise bare[0].error(
             min(bare[0].rows),
             "unlike another sheet, this one has no header such as English, French. "
             "Add one if it holds pairs, or else hide or delete the sheet.",
         )
-    return wide or sheets
+    return kept or sheets
+
+
+def _is_notes(sheet: Table) -> bool:
+    """A single column, unless its heading shows it to be pairs that lack a side."""
+    rows = [list(filter(None, cells)) for cells in sheet.rows.values()]
+    return all(len(cells) == 1 for cells in rows) and role_of(rows[0][0]) not in ("english", "french")
 
 
 def _table_pairs(table: Table) -> Iterator[Pair]:
+    for number, cells in table.rows.items():
+        if len(cells) > MOST_COLUMNS:
+            raise table.error(number, f"there are {len(cells):,} columns, and the limit is {MOST_COLUMNS}.")
     header = find_header(table.rows)
     if header is None:
         body = _without_comments(table.rows)
@@ -121,21 +129,18 @@ def _below_header(table: Table, header: Header) -> dict[int, list[str]]:
     if len(header.english) > 1:
         first, second = (_quote(names[index]) for index in header.english[:2])
         raise table.error(header.number, f"both {first} and {second} could be the English. Rename one.")
-    if len(header.french) > 20:
-        raise table.error(header.number, f"{len(header.french):,} columns are French, and the limit is 20.")
-    body = {}
     for number, cells in table.rows.items():
+        if number == header.number:
+            break
         filled = [index for index, cell in enumerate(cells) if cell]
-        if number < header.number:
-            if header.english[0] in filled and header.french[0] in filled and not _is_label(cells[filled[0]]):
-                cause = f"this could be a pair or a title, above the header on {table.unit} {header.number}."
-                raise table.error(number, f"{cause} Move it below the header or delete it.")
-        elif cells != names:  # files that were joined repeat their header
-            for index in filled:
-                unnamed = index >= len(names) or not names[index]
-                if unnamed and not _BOOKKEEPING.fullmatch(cells[index]):
-                    raise _extra_cell(table, number, cells[index])
-            body[number] = cells
+        if header.english[0] in filled and header.french[0] in filled and not _is_label(cells[filled[0]]):
+            cause = f"this could be a pair or a title, above the header on {table.unit} {header.number}."
+            raise table.error(number, f"{cause} Move it below the header or delete it.")
+    # Files that were joined repeat their header.
+    body = {n: cells for n, cells in table.rows.items() if n > header.number and cells != names}
+    for index in range(max(map(len, body.values()), default=0)):
+        if (index >= len(names) or not names[index]) and not _is_bookkeeping(body, index):
+            _check_empty(table, body, index)
     return body
 
 
@@ -146,31 +151,35 @@ def _is_label(cell: str) -> bool:
 
 def _unnamed_columns(table: Table, body: dict[int, list[str]]) -> tuple[int, tuple[int, ...]]:
     """Without a header, exactly two columns may hold sentences, and English comes first."""
-    columns = sorted({index for cells in body.values() for index, cell in enumerate(cells) if cell})
-    if len(columns) > 2:
-        prose = {
-            index
-            for cells in body.values()
-            for index, cell in enumerate(cells)
-            if cell and not _BOOKKEEPING.fullmatch(cell)
-        }
-        columns = sorted(prose) if len(prose) >= 2 else columns
-    if len(columns) > 2:
-        for number, cells in body.items():
-            if len(cells) > columns[2]:
-                raise _extra_cell(table, number, next(filter(None, cells[columns[2] :])))
-    if len(columns) < 2:  # every row lacks a side, and the first will be reported
-        first = columns[0] if columns else 0
+    used = sorted({index for cells in body.values() for index, cell in enumerate(cells) if cell})
+    if len(used) < 2:  # every row lacks a side, and the first will be reported
+        first = used[0] if used else 0
         return first, (first + 1,)
+    columns = [index for index in used if not _is_bookkeeping(body, index)]
+    if len(columns) == 1 and len(body) > 2:
+        number, index = min(body), next(index for index in used if index not in columns)
+        cause = f"{_quote(body[number][index])} starts a column of numbers or credits, not of sentences."
+        raise table.error(number, f"{cause} If it is meant, add a header such as English, French.")
+    if len(columns) < 2:
+        columns = used
+    if len(columns) > 2:
+        _check_empty(table, body, columns[2])
     return columns[0], (columns[1],)
 
 
-def _extra_cell(table: Table, number: int, cell: str) -> UserError:
-    return table.error(
-        number,
-        f"{_quote(cell)} is in a column with no name. Name the columns in a header (English, French, "
-        "French 2, Notes), or quote any sentence that holds the separator.",
-    )
+def _is_bookkeeping(body: dict[int, list[str]], index: int) -> bool:
+    """Ids and credits come on every row. A number on just some is the tail of an unquoted `1,5`."""
+    return all(index < len(cells) and _BOOKKEEPING.fullmatch(cells[index]) for cells in body.values())
+
+
+def _check_empty(table: Table, body: dict[int, list[str]], index: int) -> None:
+    for number, cells in body.items():
+        if index < len(cells) and cells[index]:
+            raise table.error(
+                number,
+                f"{_quote(cells[index])} is in a column with no name. Name the columns in a header "
+                "(English, French, French 2, Notes), or quote any sentence that holds the separator.",
+            )
 
 
 def _check_typed(table: Table, number: int, cells: list[str]) -> None:

@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from collections.abc import Sequence
 
 from python_calamine import (
     CalamineError,
@@ -35,10 +36,10 @@ def parse_workbook(file: File, limits: FileLimits) -> list[Table]:
         for about in workbook.sheets_metadata:
             if about.typ != SheetTypeEnum.WorkSheet or about.visible != SheetVisibleEnum.Visible:
                 continue
-            sheet = workbook.get_sheet_by_name(about.name)
+            sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
             height += sheet.end[0] + 1 if sheet.end else 0
             limits.check_rows(file.name, height)
-            values = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+            values: Sequence[Sequence[object]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
             rows = {number: _cells(row) for number, row in enumerate(values, 1)}
             if filled := {number: cells for number, cells in rows.items() if cells}:
                 tables.append(Table(f"{file.name}, sheet {about.name!r}", filled, unit="row"))
@@ -49,7 +50,7 @@ def parse_workbook(file: File, limits: FileLimits) -> list[Table]:
     return tables
 
 
-def _cells(values: list) -> list[str]:
+def _cells(values: Sequence[object]) -> list[str]:
     texts = [_text(value) for value in values]
     return texts[: len(trim(texts))]
 

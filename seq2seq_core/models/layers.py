@@ -1,0 +1,54 @@
+"""Small parts that several architectures use."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from flax import nnx
+from jaxtyping import Array, Float, Int
+
+
+class Embedding(nnx.Module):
+    """One vector a token. The same table, read the other way, turns a vector into logits."""
+
+    def __init__(self, vocab: int, width: int, rngs: nnx.Rngs) -> None:
+        # Stored as [width, vocab]: on a CPU, the product for the logits is three times as fast that way.
+        self.table = nnx.Param(jax.random.normal(rngs.params(), (width, vocab)) * width**-0.5)
+
+    def __call__(self, tokens: Int[Array, "*axes"]) -> Float[Array, "*axes width"]:
+        table = self.table[...]
+        return jnp.moveaxis(table[:, tokens], 0, -1) * table.shape[0] ** 0.5
+
+    def logits(self, x: Float[Array, "*axes width"]) -> Float[Array, "*axes vocab"]:
+        return x @ self.table[...]
+
+
+class FeedForward(nnx.Module):
+    def __init__(self, width: int, hidden: int, rngs: nnx.Rngs, *, bias: bool = True) -> None:
+        self.up = nnx.Linear(width, hidden, use_bias=bias, rngs=rngs)
+        self.down = nnx.Linear(hidden, width, use_bias=bias, rngs=rngs)
+
+    def __call__(self, x: Float[Array, "*axes width"]) -> Float[Array, "*axes width"]:
+        return self.down(jax.nn.relu(self.up(x)))
+
+
+def sinusoids(length: int, width: int) -> Float[Array, "length width"]:
+    """Position vectors: sines and cosines of geometrically spaced wavelengths."""
+    angles = np.arange(length)[:, None] / 10_000 ** np.linspace(0, 1, width // 2, endpoint=False)
+    return jnp.asarray(np.concatenate([np.sin(angles), np.cos(angles)], axis=-1), jnp.float32)
+
+
+def for_each_beam(x: Float[Array, "batch *axes"], beams: int) -> Float[Array, "batch beam *axes"]:
+    return jnp.repeat(x[:, None], beams, axis=1)
+
+
+def dropout(rate: float) -> nnx.Dropout:
+    """Dropout that does nothing until `enable_dropout` is called."""
+    return nnx.Dropout(rate, deterministic=True)
+
+
+def enable_dropout(model: nnx.Module, key: Array) -> None:
+    """Masks follow from `key` alone, so a resumed run draws the ones that it would have drawn anyway."""
+    stream = nnx.Rngs(dropout=key).dropout
+    for _, module in list(nnx.iter_modules(model)):
+        if isinstance(module, nnx.Dropout):
+            module.deterministic, module.rngs = False, stream

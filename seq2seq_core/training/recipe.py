@@ -1,0 +1,80 @@
+"""A recipe: everything that decides a training run, read from TOML."""
+
+import tomllib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from seq2seq_core.errors import UserError
+from seq2seq_core.storage import parse
+from seq2seq_core.text.document import Style
+
+RECIPES = Path(__file__).parent / "recipes"
+Fraction = Annotated[float, Field(ge=0, lt=1)]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The defaults are the budget that the four classroom models share."""
+
+    architecture: str
+    model: dict[str, Any] = field(default_factory=dict)  # settings that differ from the architecture's own
+    adapter_rank: NonNegativeInt = 0  # above 0, only adapters of this rank are trained
+    seed: NonNegativeInt = 0
+
+    # Each corpus, by name or path, and how many times one pass reads it.
+    corpora: dict[str, PositiveInt] = field(default_factory=lambda: {"tatoeba": 1, "gatitos": 2})
+    also_validate_on: str | None = None  # a second validation set, which counts as much as the first
+    text: Style = "natural"  # "book" also takes the textbook's lines in place of the split
+    vocabulary: Annotated[int, Field(ge=259)] = 4096
+    augment: NonNegativeFloat = 1.0
+    buckets: Annotated[tuple[PositiveInt, ...], Field(min_length=1)] = (10, 14, 20, 36, 64)
+    batch_tokens: PositiveInt = 8192
+
+    passes: PositiveInt = 20
+    optimizer: Literal["muon", "adam"] = "muon"
+    learning_rate: PositiveFloat = 4e-3
+    schedule: Literal["linear", "constant"] = "linear"  # linear: up for 3% of the run, then down to zero
+    weight_decay: NonNegativeFloat = 0.05
+    label_smoothing: Fraction = 0.1
+    clip_norm: PositiveFloat = 1.0
+    keep: Literal["best", "last"] = "best"  # best by validation chrF
+
+    def __post_init__(self) -> None:
+        if list(self.buckets) != sorted(set(self.buckets)):
+            raise ValueError("buckets must rise")
+        if not self.corpora:
+            raise ValueError("corpora is empty")
+        if (self.architecture == "t5") != (self.adapter_rank > 0):
+            raise ValueError("t5 needs an adapter_rank above 0, and the other architectures take none")
+
+
+def recipe_names() -> list[str]:
+    return sorted(path.stem for path in RECIPES.glob("*.toml"))
+
+
+def load_recipe(name: str) -> Recipe:
+    """A shipped recipe by name, or a TOML file. With `base = "NAME"`, a file gives only what differs."""
+    values = _read(name)
+    if (base := values.pop("base", None)) is not None:
+        if base not in recipe_names():
+            raise UserError(f"{name}: base must be one of {', '.join(recipe_names())}.")
+        inherited = _read(base)
+        if isinstance(values.get("model"), dict):
+            values["model"] = inherited.get("model", {}) | values["model"]
+        values = inherited | values
+    return parse(Recipe, values, name)
+
+
+def _read(name: str) -> dict[str, Any]:
+    path = RECIPES / f"{name}.toml" if name in recipe_names() else Path(name)
+    if not path.is_file():
+        raise UserError(
+            f"There is no recipe {name!r}. Give a TOML file or one of {', '.join(recipe_names())}."
+        )
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except (ValueError, OSError) as error:
+        raise UserError(f"{path} cannot be read as TOML in UTF-8: {error}.") from error

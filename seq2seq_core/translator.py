@@ -27,10 +27,10 @@ class Translator:
         self.engine = Engine(loaded.model, loaded.tokenizer)
 
     @classmethod
-    def load(cls, model: str | os.PathLike[str] = catalog.DEFAULT) -> "Translator":
-        """Load a model by its name, its checkpoint folder or its Hub repo id."""
+    def load(cls, model: str | os.PathLike[str] | None = None) -> "Translator":
+        """Load a model by its name, its checkpoint folder or its Hub repo id. The default is t5-tuned."""
         cache_compilations()
-        entry = catalog.find(model)
+        entry = catalog.find(catalog.DEFAULT if model is None else model)
         return cls(entry, checkpoint.load(entry.config, entry.folder))
 
     @cached_property

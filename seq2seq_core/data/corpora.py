@@ -5,7 +5,6 @@ import os
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Literal
 
 import platformdirs
 
@@ -75,7 +74,7 @@ def load_corpus(name_or_path: str | os.PathLike[str]) -> Corpus:
 
 
 @cache
-def load_test_set(name: Literal["builtin", "tatoeba"]) -> list[Item]:
+def load_test_set(name: str) -> list[Item]:
     """The model-written built-in set, or Tatoeba's test part. Callers share the list: do not change it."""
     if name == "builtin":
         return group(read_pairs(SETS / "builtin.tsv"))

@@ -1,4 +1,4 @@
-"""Per-sentence results as a CSV file for a spreadsheet."""
+"""Results for other eyes: a summary for the terminal, and a CSV file for a spreadsheet."""
 
 import csv
 import os
@@ -6,7 +6,24 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from seq2seq_core.errors import UserError
-from seq2seq_core.evaluation.report import Scored, align
+from seq2seq_core.evaluation.report import Report, Scored, align
+
+
+def as_text(name: str, report: Report) -> str:
+    lines = [f"{name}: {report.sentences:,} sentences, with 95% intervals"]
+    for metric, score, signature in (
+        ("chrF", report.chrf, report.signature),
+        ("BLEU", report.bleu, report.bleu_signature),
+    ):
+        lines.append(
+            f"Corpus {metric} {score.value:5.1f}  ({score.low:.1f} to {score.high:.1f})  {signature}"
+        )
+    lines += ["", "  Words  Sentences  Mean sentence chrF"]
+    for band in report.by_length:
+        lines.append(
+            f"{f'{band.min}-{band.max}':>7}  {band.count:9,}  {band.chrf:5.1f}  ({band.low:.1f} to {band.high:.1f})"
+        )
+    return "\n".join(lines)
 
 
 def write_csv(path: str | os.PathLike[str], systems: Mapping[str, Sequence[Scored]]) -> None:

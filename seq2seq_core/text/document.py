@@ -92,13 +92,18 @@ def split_sentences(line: str, alphabet: str) -> list[str]:
     return [line[start:end] for start, end in zip(starts, [*starts[1:], len(line)], strict=True)]
 
 
+def peel(segment: str) -> tuple[str, str, str]:
+    """Part a sentence from the bullet or emoji before it, and the emoji after it."""
+    lead, trail = _LEAD.match(segment), _TRAIL.search(segment)
+    assert lead and trail  # both match the empty string
+    start, end = lead.end(), max(lead.end(), trail.start())
+    return segment[:start], segment[start:end], segment[end:]
+
+
 def _parse_line(line: str, alphabet: str, style: Style) -> Iterator[str | Sentence]:
     for segment in split_sentences(line, alphabet):
-        lead, trail = _LEAD.match(segment), _TRAIL.search(segment)
-        assert lead and trail  # both match the empty string
-        start, end = lead.end(), max(lead.end(), trail.start())
-        core = segment[start:end]
-        yield segment[:start]
+        before, core, after = peel(segment)
+        yield before
         if enclosed := _ENCLOSED.fullmatch(core):
             # The splitter keeps a quotation whole, however many sentences it holds.
             opening, inside, closing = filter(None, enclosed.groups())
@@ -106,4 +111,4 @@ def _parse_line(line: str, alphabet: str, style: Style) -> Iterator[str | Senten
         else:
             has_english = WORD.search(spans_to_protect(alphabet).sub(" ", core))
             yield prepare(core, alphabet, style) if has_english else core
-        yield segment[end:]
+        yield after

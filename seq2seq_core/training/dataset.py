@@ -60,7 +60,9 @@ def tidy(pairs: Sequence[Pair], alphabet: str, style: Style) -> list[Pair]:
     tidied = {}
     for pair in dict.fromkeys(pairs):
         sentence = prepare(normalize(pair.english), alphabet, style)
-        tidied[pair] = Pair(sentence.text, sentence.to_model(pair.french if style == "book" else respell_french(pair.french)))
+        tidied[pair] = Pair(
+            sentence.text, sentence.to_model(pair.french if style == "book" else respell_french(pair.french))
+        )
     return [tidied[pair] for pair in pairs]
 
 

@@ -1,0 +1,3 @@
+from seq2seq_core.cli import main
+
+main()

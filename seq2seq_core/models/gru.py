@@ -15,12 +15,12 @@ from flax import nnx
 from jaxtyping import Array, Bool, Float, Int
 
 from seq2seq_core.models.interface import Decoder, Encoded, Encoder, EncoderDecoder, State
-from seq2seq_core.models.layers import Embedding, dropout, for_each_beam
+from seq2seq_core.models.layers import Embedding, Settings, dropout, for_each_beam
 from seq2seq_core.text.tokenizer import PAD
 
 
 @dataclass(frozen=True)
-class GRUConfig:
+class GRUConfig(Settings):
     width: int = 256  # of the embeddings
     hidden: int = 368
     layers: int = 2

@@ -17,11 +17,11 @@ from jaxtyping import Array, Float, Int
 from seq2seq_core.models.attention import MASKED
 from seq2seq_core.models.gru import GRUConfig, GRUEncoder, GRULayer
 from seq2seq_core.models.interface import Decoder, Encoded, EncoderDecoder, State
-from seq2seq_core.models.layers import Embedding, dropout, for_each_beam
+from seq2seq_core.models.layers import Embedding, Settings, dropout, for_each_beam
 
 
 @dataclass(frozen=True)
-class GRUAttentionConfig:
+class GRUAttentionConfig(Settings):
     width: int = 256  # of the embeddings
     hidden: int = 368
     layers: int = 2

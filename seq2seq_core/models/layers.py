@@ -1,10 +1,27 @@
 """Small parts that several architectures use."""
 
+from dataclasses import dataclass
+
 import jax
 import jax.numpy as jnp
 import numpy as np
 from flax import nnx
 from jaxtyping import Array, Float, Int
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The base of each architecture's settings, with the checks that they all need."""
+
+    def __post_init__(self) -> None:
+        values = vars(self)
+        for name, value in values.items():
+            if name == "dropout" and not 0 <= value < 1:
+                raise ValueError("dropout must be at least 0 and below 1")
+            if name != "dropout" and type(value) is int and value < 1:
+                raise ValueError(f"{name} must be at least 1")
+        if "heads" in values and (values["width"] % values["heads"] or values["width"] % 2):
+            raise ValueError("width must be even, and a multiple of heads")
 
 
 class Embedding(nnx.Module):

@@ -18,12 +18,12 @@ from flax import nnx, struct
 from jaxtyping import Array, Bool, Float, Int
 
 from seq2seq_core.models.interface import Decoder, Encoded, Encoder, EncoderDecoder, State
-from seq2seq_core.models.layers import Embedding, FeedForward, dropout, for_each_beam, sinusoids
+from seq2seq_core.models.layers import Embedding, FeedForward, Settings, dropout, for_each_beam, sinusoids
 from seq2seq_core.text.tokenizer import PAD
 
 
 @dataclass(frozen=True)
-class SSMConfig:
+class SSMConfig(Settings):
     width: int = 256
     heads: int = 4
     hidden: int = 416  # inside the feed-forward layers

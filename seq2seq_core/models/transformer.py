@@ -18,12 +18,12 @@ from jaxtyping import Array, Float, Int
 
 from seq2seq_core.models.attention import MASKED, CrossAttention, KeysValues, SelfAttention
 from seq2seq_core.models.interface import Decoder, Encoded, Encoder, EncoderDecoder, State
-from seq2seq_core.models.layers import Embedding, FeedForward, dropout, sinusoids
+from seq2seq_core.models.layers import Embedding, FeedForward, Settings, dropout, sinusoids
 from seq2seq_core.text.tokenizer import PAD
 
 
 @dataclass(frozen=True)
-class TransformerConfig:
+class TransformerConfig(Settings):
     width: int = 256
     heads: int = 4
     hidden: int = 512  # inside the feed-forward layers

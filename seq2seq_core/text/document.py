@@ -65,7 +65,8 @@ class Document:
         pieces: list[str | Sentence] = []
         for typed in _LINE_BREAK.split(text) if normalize(text) else ():
             line = list(_parse_line(normalize(typed), alphabet, style))
-            pieces += line if any(isinstance(piece, Sentence) for piece in line) else [typed]
+            indent = typed[: len(typed) - len(typed.lstrip(" \t"))]
+            pieces += [indent, *line] if any(isinstance(piece, Sentence) for piece in line) else [typed]
         return cls(tuple(pieces))
 
     @property

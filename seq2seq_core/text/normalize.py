@@ -21,7 +21,7 @@ _INVISIBLE = regex.compile(
 )
 _SPACES = regex.compile(r"[\s\p{Cc}]+")
 _SURROGATE = regex.compile(r"\p{Cs}")
-_FRENCH_MARK = regex.compile(r"(?<=[^\s?!])(?=[?!;:»]+(?:\s|[.,\"]|$))|(?<=«)(?=\S)")
+_FRENCH_MARK = regex.compile(r"(?<=[^\s?!])(?=[?!;:]+(?:[\s.,\"»]|$))|(?<=\S)(?=»)|(?<=«)(?=\S)")
 _KEYBOARD_FRENCH = regex.compile(r"[Oo]e(?=u|il)|^Ca(?= )|^A(?= (?!est|et ))|^Et(?=es\b|re\b)")
 _PROPER_FRENCH = {"oe": "œ", "Oe": "Œ", "Ca": "Ça", "A": "À", "Et": "Êt"}
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import jax
 import numpy as np
@@ -41,16 +42,16 @@ def train(recipe: Recipe | str, out: str | os.PathLike[str], corpora: Sequence[s
     if corpora:
         recipe = replace(recipe, corpora=dict.fromkeys(map(str, corpora), 1), also_validate_on=None)
     cache_compilations()
+    settings = asdict(checkpoint.Config(recipe.architecture, recipe.model).settings())
     lines = Lines.of(recipe)
-    config = describe(recipe, lines)
+    config = describe(recipe, settings, lines)
     with run_folder.claim(Path(out)) if jax.process_index() == 0 else nullcontext():
         run_folder.check_same_run(Path(out), config)
         return Run(recipe, lines, config, Path(out)).finish()
 
 
-def describe(recipe: Recipe, lines: Lines) -> checkpoint.Config:
+def describe(recipe: Recipe, settings: dict[str, Any], lines: Lines) -> checkpoint.Config:
     """The config of the checkpoint that this run will make."""
-    settings = asdict(checkpoint.Config(recipe.architecture, recipe.model).settings())
     # A letter that the corpus lacks could not be learnt.
     written = set().union(*(pair.french for pair in lines.training))
     adapters = AdapterConfig(recipe.adapter_rank, "".join(c for c in T5_MISSING if c in written))

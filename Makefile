@@ -41,8 +41,10 @@ browser: .venv/.installed-dev
 	.venv-bench/bin/python -m pip install -e . -r benchmarks/requirements.txt
 	@touch $@
 
+# An environment that another tool made may lack only pip.
 .venv/bin/pip .venv-bench/bin/pip:
-	@for python in $(CANDIDATES); do \
+	@if $(@D)/python $(SUITABLE) 2>/dev/null; then exec $(@D)/python -m ensurepip --default-pip; fi; \
+	for python in $(CANDIDATES); do \
 		if "$$python" $(SUITABLE) 2>/dev/null; then \
 			echo "Creating $(@:/bin/pip=) with $$("$$python" --version)."; \
 			exec "$$python" -m venv $(@:/bin/pip=); \

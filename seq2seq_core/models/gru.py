@@ -15,7 +15,7 @@ from flax import nnx
 from jaxtyping import Array, Bool, Float, Int
 
 from seq2seq_core.models.interface import Decoder, Encoded, Encoder, EncoderDecoder, State
-from seq2seq_core.models.layers import Embedding, Settings, dropout, for_each_beam
+from seq2seq_core.models.layers import Dropout, Embedding, Settings, for_each_beam
 from seq2seq_core.text.tokenizer import PAD
 
 
@@ -66,7 +66,7 @@ class GRUEncoder(Encoder):
         self.embedding = embedding
         sizes = [config.width] + [config.hidden] * (config.layers - 1)
         self.layers = nnx.List([GRULayer(size, config.hidden, rngs) for size in sizes])
-        self.dropout, self.outer_dropout = dropout(config.dropout), dropout(config.outer_dropout)
+        self.dropout, self.outer_dropout = Dropout(config.dropout), Dropout(config.outer_dropout)
 
     def __call__(self, source: Int[Array, "batch source"]) -> Encoded:
         mask = source != PAD
@@ -84,7 +84,7 @@ class GRUDecoder(Decoder):
         sizes = [config.width + config.hidden] + [config.hidden] * (config.layers - 1)
         self.layers = nnx.List([GRULayer(size, config.hidden, rngs) for size in sizes])
         self.output = nnx.Linear(config.hidden, config.width if self.tied else vocab, rngs=rngs)
-        self.dropout, self.outer_dropout = dropout(config.dropout), dropout(config.outer_dropout)
+        self.dropout, self.outer_dropout = Dropout(config.dropout), Dropout(config.outer_dropout)
 
     def init_state(self, encoded: Encoded, beams: int = 1, steps: int = 64) -> State:
         return State(per_beam=[for_each_beam(h, beams) for h in encoded.final], shared=encoded.final[-1])

@@ -17,7 +17,7 @@ from jaxtyping import Array, Float, Int
 from seq2seq_core.models.attention import MASKED
 from seq2seq_core.models.gru import GRUConfig, GRUEncoder, GRULayer
 from seq2seq_core.models.interface import Decoder, Encoded, EncoderDecoder, State
-from seq2seq_core.models.layers import Embedding, Settings, dropout, for_each_beam
+from seq2seq_core.models.layers import Dropout, Embedding, Settings, for_each_beam
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class AttentionDecoder(Decoder):
             jax.random.normal(rngs.params(), (config.attention,)) * config.attention**-0.5
         )
         self.output = nnx.Linear(2 * config.hidden, config.width, rngs=rngs)
-        self.dropout = dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
 
     def init_state(self, encoded: Encoded, beams: int = 1, steps: int = 64) -> State:
         source = self.key(encoded.states), encoded.states, encoded.mask  # the keys are the same at every step

@@ -58,14 +58,32 @@ def for_each_beam(x: Float[Array, "batch *axes"], beams: int) -> Float[Array, "b
     return jnp.repeat(x[:, None], beams, axis=1)
 
 
-def dropout(rate: float) -> nnx.Dropout:
-    """Dropout that does nothing until `enable_dropout` is called."""
-    return nnx.Dropout(rate, deterministic=True)
+class Dropout(nnx.Module):
+    """Zero a random share of the features while training. It does nothing until `enable_dropout`."""
+
+    def __init__(self, rate: float) -> None:
+        self.rate = rate
+        self.seed: Array | None = nnx.data(None)
+
+    def __call__(self, x: Float[Array, "*axes"]) -> Float[Array, "*axes"]:
+        if self.seed is None or not self.rate:
+            return x
+        # A hash of each feature's index is random enough, and fuses with the arithmetic around it. JAX's own
+        # generator would take a fifth of a training step on a CPU.
+        self.seed = _scramble(self.seed + 1)
+        bits = _scramble(jnp.arange(x.size, dtype=jnp.uint32).reshape(x.shape) * np.uint32(0x9E3779B9) + self.seed)
+        return jnp.where(bits >= np.uint32(self.rate * 2**32), x / (1 - self.rate), 0)
+
+
+def _scramble(x: Array) -> Array:
+    """MurmurHash3's last step, after which every bit depends on every bit of `x`."""
+    x = (x ^ (x >> 16)) * np.uint32(0x85EBCA6B)
+    x = (x ^ (x >> 13)) * np.uint32(0xC2B2AE35)
+    return x ^ (x >> 16)
 
 
 def enable_dropout(model: nnx.Module, key: Array) -> None:
     """Masks follow from `key` alone, so a resumed run draws the ones that it would have drawn anyway."""
-    stream = nnx.Rngs(dropout=key).dropout
-    for _, module in list(nnx.iter_modules(model)):
-        if isinstance(module, nnx.Dropout):
-            module.deterministic, module.rngs = False, stream
+    layers = [module for _, module in nnx.iter_modules(model) if isinstance(module, Dropout)]
+    for layer, seed in zip(layers, jax.random.bits(key, (len(layers),)), strict=True):
+        layer.seed = seed

@@ -18,7 +18,7 @@ from flax import nnx, struct
 from jaxtyping import Array, Bool, Float, Int
 
 from seq2seq_core.models.interface import Decoder, Encoded, Encoder, EncoderDecoder, State
-from seq2seq_core.models.layers import Embedding, FeedForward, Settings, dropout, for_each_beam, sinusoids
+from seq2seq_core.models.layers import Dropout, Embedding, FeedForward, Settings, for_each_beam, sinusoids
 from seq2seq_core.text.tokenizer import PAD
 
 
@@ -83,7 +83,7 @@ class Block(nnx.Module):
         self.output = nnx.Linear(config.width, config.width, rngs=rngs)
         self.feed_forward_norm = nnx.RMSNorm(config.width, rngs=rngs)
         self.feed_forward = FeedForward(config.width, config.hidden, rngs)
-        self.dropout = dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
 
     def memory(self, matrix: Float[Array, "*rows heads key value"]) -> Memory:
         return Memory(matrix, jnp.zeros((*matrix.shape[:-3], 1, self.qkv.out_features)))
@@ -122,7 +122,7 @@ class SSMEncoder(Encoder):
         self.blocks = nnx.List([Block(config, rngs) for _ in range(config.encoder_layers)])
         self.norm = nnx.RMSNorm(config.width, rngs=rngs)
         self.writers = nnx.List([Writer(config, rngs) for _ in range(config.decoder_layers)])
-        self.dropout = dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
 
     def __call__(self, source: Int[Array, "batch source"]) -> Encoded:
         x, mask = self.embedding(source), source != PAD
@@ -139,7 +139,7 @@ class SSMDecoder(Decoder):
         self.embedding = embedding
         self.blocks = nnx.List([Block(config, rngs) for _ in range(config.decoder_layers)])
         self.norm = nnx.RMSNorm(config.width, rngs=rngs)
-        self.dropout = dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
 
     def init_state(self, encoded: Encoded, beams: int = 1, steps: int = 64) -> State:
         matrices = [for_each_beam(matrix, beams) for matrix in encoded.final]

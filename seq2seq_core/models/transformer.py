@@ -18,7 +18,7 @@ from jaxtyping import Array, Float, Int
 
 from seq2seq_core.models.attention import MASKED, CrossAttention, KeysValues, SelfAttention
 from seq2seq_core.models.interface import Decoder, Encoded, Encoder, EncoderDecoder, State
-from seq2seq_core.models.layers import Embedding, FeedForward, Settings, dropout, sinusoids
+from seq2seq_core.models.layers import Dropout, Embedding, FeedForward, Settings, sinusoids
 from seq2seq_core.text.tokenizer import PAD
 
 
@@ -62,7 +62,7 @@ class EncoderLayer(nnx.Module):
         self.attention_norm, self.feed_forward_norm = config.norm(rngs), config.norm(rngs)
         self.attention = SelfAttention(config.width, config.heads, rngs, bias=config.bias)
         self.feed_forward = FeedForward(config.width, config.hidden, rngs, bias=config.bias)
-        self.dropout = dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
 
     def __call__(self, x: Float[Array, "batch source width"], bias: Array) -> Array:
         x += self.dropout(self.attention(self.attention_norm(x), bias)[0])
@@ -75,7 +75,7 @@ class TransformerEncoder(Encoder):
         self.positions = config.positions(rngs, causal=False)
         self.layers = nnx.List([EncoderLayer(config, rngs) for _ in range(config.encoder_layers)])
         self.norm = config.norm(rngs)
-        self.dropout = dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
 
     def __call__(self, source: Int[Array, "batch source"]) -> Encoded:
         mask, times = source != PAD, jnp.arange(source.shape[1])
@@ -92,7 +92,7 @@ class DecoderLayer(nnx.Module):
         self.attention = SelfAttention(config.width, config.heads, rngs, bias=config.bias)
         self.cross = CrossAttention(config.width, config.heads, rngs, bias=config.bias)
         self.feed_forward = FeedForward(config.width, config.hidden, rngs, bias=config.bias)
-        self.dropout = dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
 
     def __call__(
         self, x: Array, bias: Array, cache: tuple[KeysValues, Array], source: KeysValues, source_bias: Array
@@ -119,7 +119,7 @@ class TransformerDecoder(Decoder):
         self.positions = config.positions(rngs, causal=True)
         self.layers = nnx.List([DecoderLayer(config, rngs) for _ in range(config.decoder_layers)])
         self.norm = config.norm(rngs)
-        self.dropout = dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
 
     def init_state(self, encoded: Encoded, beams: int = 1, steps: int = 64) -> State:
         batch, slots = len(encoded.mask), steps * beams

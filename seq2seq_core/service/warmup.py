@@ -1,0 +1,62 @@
+"""Load and compile what visitors are likeliest to ask for next, whenever the server is idle."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+
+from seq2seq_core import catalog
+from seq2seq_core.decoding.engine import Job
+from seq2seq_core.decoding.methods import Beam, Method, Sampling
+from seq2seq_core.errors import UserError
+from seq2seq_core.service import Service
+
+log = logging.getLogger(__name__)
+
+SHORT, MEDIUM, LONG = 8, 24, 48  # tokens: one length in each of the engine's three smallest buckets
+QUIET_SECONDS = 1.5
+
+
+def start(service: Service) -> threading.Thread:
+    def work() -> None:
+        for _ in _steps(service):
+            while service.runs.busy or service.lanes.quiet_seconds < QUIET_SECONDS:
+                time.sleep(0.2)
+
+    thread = threading.Thread(target=work, name="warm-up", daemon=True)
+    thread.start()
+    return thread
+
+
+def _steps(service: Service) -> Iterator[None]:
+    default, small = service.pool.default, service.pool.chosen or catalog.OFFLINE_DEFAULT
+    yield from _compile(service, default, [Beam()], [SHORT, MEDIUM, LONG])
+    yield from _compile(service, small, [Beam(), Beam(1), Beam(10), Beam(16)], [SHORT])
+    yield from _compile(service, default, [Beam(1)], [SHORT], scoring=True)
+    for name in service.pool.entries:
+        service.facts.start(name).exception()
+        yield
+    for name in reversed(catalog.CLASSROOM):
+        yield from _compile(service, name, [Beam(), Beam(1)], [SHORT, MEDIUM], scoring=True)
+    yield from _compile(service, small, [Beam(10), Beam(16), Sampling()], [SHORT, MEDIUM])
+    yield from _compile(service, default, [Beam(1), Beam(10), Beam(16)], [SHORT, MEDIUM], scoring=True)
+
+
+def _compile(
+    service: Service, model: str, methods: list[Method], lengths: list[int], *, scoring: bool = False
+) -> Iterator[None]:
+    if model in service.pool.unreachable:
+        return
+    try:
+        translator = service.pool.translators.start(model).result()
+    except UserError as error:
+        log.warning("%s", error)
+        return
+    for length in lengths:
+        source = (translator.encode("I am at home.") * length)[:length]
+        for method in methods:
+            list(translator.engine.run([Job(source, method)]))
+            yield
+        if scoring:
+            translator.engine.score(source, source)
+            yield

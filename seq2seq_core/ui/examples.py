@@ -1,0 +1,37 @@
+"""The sentences that the tabs open on or offer. Their references are model-written."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Example:
+    text: str
+    reference: str
+
+
+TRANSLATE = {
+    "Everyday": Example("My sister is waiting for us at the station.", "Ma sœur nous attend à la gare."),
+    "Long": Example(
+        "When we got home last night, my brother told me that he had lost the keys to the car "
+        "that our parents had lent him for the weekend.",
+        "Quand nous sommes rentrés hier soir, mon frère m'a dit qu'il avait perdu les clés de la voiture "
+        "que nos parents lui avaient prêtée pour le week-end.",
+    ),
+    "Tu or vous": Example(
+        "Can you help me find my glasses?",
+        "Peux-tu m'aider à trouver mes lunettes ?\nPouvez-vous m'aider à trouver mes lunettes ?",
+    ),
+    "Names": Example("Nkechi paid 40712 euros.", "Nkechi a payé 40712 euros."),
+    "Rare words": Example(
+        "The encoder compresses the sentence into a vector.", "L'encodeur comprime la phrase en un vecteur."
+    ),
+    "Paragraph": Example("Mr. Lee left. I stayed.\nWrite to ana@example.org 🎉", ""),
+}
+
+# `transformer` gives three different translations of it at beam sizes 1, 2 and 5.
+COMPARE = Example(
+    "I forgot to tell you that the shop closes early today.",
+    "J'ai oublié de te dire que le magasin ferme tôt aujourd'hui.",
+)
+
+INSPECT = Example("Can you show me the red car?", "Peux-tu me montrer la voiture rouge ?")

@@ -26,7 +26,8 @@ bench: .venv-bench/.installed
 	.venv-bench/bin/python -m benchmarks.peers $(ARGS)
 
 browser: .venv/.installed-dev
-	@command -v chromium >/dev/null || .venv/bin/python -m playwright install chromium || \
+	@(command -v chromium || command -v chromium-browser || command -v google-chrome) >/dev/null || \
+		.venv/bin/python -m playwright install chromium || \
 		echo "Could not download a browser, so the app's tests cannot run. Install chromium and try again." >&2
 
 .venv/.installed: $(PROJECT) | .venv/bin/pip

@@ -82,6 +82,7 @@ def fetch_checkpoint(repo: str, files: tuple[str, ...]) -> Path:
     """The newest version of a published checkpoint, or the cached one when the Hub does not answer."""
     import httpx2
     from huggingface_hub import snapshot_download
+    from huggingface_hub.utils import disable_progress_bars
 
     problem = connection_problem()
 
@@ -90,7 +91,8 @@ def fetch_checkpoint(repo: str, files: tuple[str, ...]) -> Path:
 
     try:
         # The config comes first, so that some other kind of model is refused before its gigabytes arrive.
-        config = download("config.json") / "config.json"
+        with disable_progress_bars():
+            config = download("config.json") / "config.json"
         if not config.is_file() or not _is_ours(config):
             raise UserError(f"{repo} is on the Hugging Face Hub, but is not a checkpoint of this package.")
         return download(*files)

@@ -10,7 +10,7 @@ from seq2seq_core.errors import UserError
 
 Settings = Mapping[str, Any]
 
-METHODS = {"greedy": "Greedy", "beam": "Beam search", "sampling": "Sampling", "mbr": "MBR among samples"}
+METHODS = {"greedy": "Greedy", "beam": "Beam", "sampling": "Sampling", "mbr": "MBR"}
 MBR_SAMPLES = 10
 MOST_SYSTEMS = 4
 REFERENCE_CHARACTERS = 2 * limits.TEXT_CHARACTERS

@@ -1,4 +1,4 @@
-"""Threads for the work that a visitor is waiting for. A long text never stands in front of a short one."""
+"""Threads for the work that a visitor waits for. Slow kinds of work never stand in front of quick ones."""
 
 import asyncio
 import threading
@@ -13,43 +13,43 @@ from seq2seq_core.errors import UserError
 T = TypeVar("T")
 
 SHORT_CHARACTERS = 600
-MOST_WAITING_LONG = 40
 BUSY = "The server is busy with other visitors just now. Please try again in a moment."
 
 
-class Lanes:
-    def __init__(self) -> None:
-        # More threads than cores, so that a compilation or a large model does not stop everyone else.
-        self._short = ThreadPoolExecutor(2 * CORES + 2, "short")
-        self._long = ThreadPoolExecutor(2, "long")
-        self._waiting_short = self._waiting_long = 0  # changed only by the event loop's thread
-        self._last_busy = 0.0
-        self.idle = threading.Event()  # background work gives way while this is clear
+class Lane:
+    """A few threads, and a line of bounded length for them. Only the event loop may call `run`."""
+
+    def __init__(self, threads: int, most_waiting: int) -> None:
+        self._threads = ThreadPoolExecutor(threads)
+        self.most_waiting, self._waiting, self._last_busy = most_waiting, 0, 0.0
+        self.idle = threading.Event()
         self.idle.set()
 
     @property
     def quiet_seconds(self) -> float:
         return time.monotonic() - self._last_busy if self.idle.is_set() else 0.0
 
-    async def run(self, work: Callable[[], T], characters: int) -> T:
-        """Do `work`, which decodes about so many characters of English."""
-        if characters > SHORT_CHARACTERS:
-            return await self.run_long(work)
-        self._waiting_short += 1
+    async def run(self, work: Callable[[], T]) -> T:
+        if self._waiting >= self.most_waiting:
+            raise UserError(BUSY)
+        self._waiting += 1
         self.idle.clear()
         try:
-            return await asyncio.wrap_future(self._short.submit(work))
+            return await asyncio.wrap_future(self._threads.submit(work))
         finally:
-            self._waiting_short -= 1
+            self._waiting -= 1
             self._last_busy = time.monotonic()
-            if not self._waiting_short:
+            if not self._waiting:
                 self.idle.set()
 
-    async def run_long(self, work: Callable[[], T]) -> T:
-        if self._waiting_long >= MOST_WAITING_LONG:
-            raise UserError(BUSY)
-        self._waiting_long += 1
-        try:
-            return await asyncio.wrap_future(self._long.submit(work))
-        finally:
-            self._waiting_long -= 1
+
+class Lanes:
+    def __init__(self) -> None:
+        # More threads than cores, so that one compilation or one large model does not stop everyone else.
+        self.short = Lane(2 * CORES + 2, 300)  # background work gives way to this one
+        self.long = Lane(2, 20)
+        self.sweeps = Lane(2, 50)
+        self.files = Lane(1, 50)  # reading uploads, bootstrap tests, and writing downloads
+
+    def for_text(self, characters: int) -> Lane:
+        return self.short if characters <= SHORT_CHARACTERS else self.long

@@ -91,7 +91,7 @@ class Runs:
 
     def _work(self, spare: bool) -> None:
         while True:
-            self._lanes.idle.wait(timeout=1.0)  # a crowd may slow a curve, but not stop it
+            self._lanes.short.idle.wait(timeout=1.0)  # a crowd may slow a curve, but not stop it
             self._take_turn(*self._next(spare))
 
     def _next(self, spare: bool) -> tuple[Run, Iterator[None]]:
@@ -101,7 +101,7 @@ class Runs:
                 wanted = self._wanted()
                 ready = [run for run in wanted if run.pieces]
                 if spare:  # the second core is only borrowed: when nobody is translating, and for short turns
-                    quiet = self._lanes.quiet_seconds > QUICK_TURN_SECONDS
+                    quiet = self._lanes.short.quiet_seconds > QUICK_TURN_SECONDS
                     ready = [run for run in ready if quiet and run.last_turn < QUICK_TURN_SECONDS]
                 if ready:
                     run = min(ready, key=lambda run: run.seconds)

@@ -20,7 +20,7 @@ QUIET_SECONDS = 1.5
 def start(service: Service) -> threading.Thread:
     def work() -> None:
         for _ in _steps(service):
-            while service.runs.busy or service.lanes.quiet_seconds < QUIET_SECONDS:
+            while service.runs.busy or service.lanes.short.quiet_seconds < QUIET_SECONDS:
                 time.sleep(0.2)
 
     thread = threading.Thread(target=work, name="warm-up", daemon=True)

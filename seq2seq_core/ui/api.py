@@ -27,7 +27,7 @@ def build(service: Service) -> None:
         english, method = inputs.english(text), inputs.method(column)
         references = inputs.references(reference, english)
         work = partial(answers.answer, await load(column.get("model")), english, method, references)
-        return (await service.lanes.run(work, len(english))).to_json()
+        return (await service.lanes.for_text(len(english)).run(work)).to_json()
 
     async def translate(text: str, model: str = "", beam_size: int = Beam.size, reference: str = "") -> dict:
         """Translate English into French. With a reference, or several one a line, also give its chrF."""
@@ -46,7 +46,7 @@ def build(service: Service) -> None:
             english, beam = inputs.english(text), Beam(Beam.size if beam_size is None else beam_size)
             references = inputs.references(reference, english)
             work = partial(explain_decoding, await load(model), english, beam, references)
-            return (await service.lanes.run(work, len(english))).to_json()
+            return (await service.lanes.for_text(len(english)).run(work)).to_json()
 
     for endpoint in (translate, compare, explain):
         gr.api(endpoint, api_name=endpoint.__name__, concurrency_limit=MOST_AT_ONCE, concurrency_id="api")

@@ -67,7 +67,7 @@ def length_chart(lines: Sequence[Line], unit: str = "words", *, dots: bool = Fal
         for b in bands
     }
     x = _axis(f"Source length in {unit}", tickvals=list(ticks), ticktext=list(ticks.values()), showgrid=False)
-    x |= {"rangemode": "tozero", "tickangle": 0} if ticks else {"range": [0, 33]}
+    x |= {"autorangeoptions": {"include": [0, 32]}, "tickangle": 0}  # it holds still as points arrive
     return _figure(traces, x, _axis("Mean sentence chrF", range=[0, 102], dtick=20))
 
 

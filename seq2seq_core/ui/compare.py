@@ -6,7 +6,7 @@ from functools import partial
 import gradio as gr
 
 from seq2seq_core import catalog
-from seq2seq_core.decoding.methods import Beam
+from seq2seq_core.decoding.methods import Beam, Sampling
 from seq2seq_core.errors import UserError
 from seq2seq_core.service import Service, answers, findings, inputs, marks
 from seq2seq_core.service.inputs import Settings
@@ -18,7 +18,7 @@ from seq2seq_core.ui.render import render
 
 def build(service: Service) -> None:
     form = Form("compare")
-    finder = Form("finder", "none", extras={"kind": True, "number": True, "model": True})
+    finder = Form("finder", "compare", extras={"kind": True, "number": True, "model": True}, linked=False)
     sweep = Form("sweep", "compare", extras={"of": True})
     model = service.pool.chosen or catalog.OFFLINE_DEFAULT
     with gr.Row():
@@ -32,7 +32,7 @@ def build(service: Service) -> None:
     with gr.Column():
         label = f"Sweep k from 1 to {answers.WIDEST_BEAM} with the first column's model"
         sweep.add("sweep", gr.Checkbox(True, label=label, container=False, elem_classes="heading"))
-        sweep.place_view()
+        sweep.place_view(render("loading", what="the sweep"))
     form.connect(service, draw, [button])
     finder.connect(service, draw_finder)
     sweep.connect(service, draw_sweep)
@@ -54,16 +54,19 @@ async def draw(service: Service, settings: Settings, visitor: str) -> str:
             columns=list(zip(found, marks.differences(outputs), strict=True)),
             distinct=len(set(outputs)),
             several_models=len({system.model for system in systems}) > 1,
+            mbr=any(isinstance(s.method, Sampling) and s.method.samples > 1 for s in systems),
             sweep={"text": text, "reference": references, "model": systems[0].model, "alpha": alpha},
         )
 
-    return await service.lanes.run(work, len(text) * len(jobs) // 2)
+    return await service.lanes.for_text(len(text)).run(work)
 
 
 async def draw_sweep(service: Service, settings: Settings, visitor: str) -> str:
     subject = settings.get("of")
-    if not settings.get("sweep") or not isinstance(subject, dict):
+    if not settings.get("sweep"):
         return ""
+    if not isinstance(subject, dict):  # the columns have not been drawn yet
+        return render("loading", what="the sweep")
     text, references = controls.read_texts(subject)
     if not text.strip():
         return ""
@@ -73,7 +76,7 @@ async def draw_sweep(service: Service, settings: Settings, visitor: str) -> str:
         )
     translator = await service.pool.ready(service.pool.check(subject.get("model")))
     alpha = inputs.method({"alpha": subject.get("alpha")}).alpha
-    found = await service.lanes.run_long(partial(answers.sweep, translator, text, alpha, references))
+    found = await service.lanes.sweeps.run(partial(answers.sweep, translator, text, alpha, references))
     return render("sweep", figure=charts.sweep_chart(found), groups=answers.by_output(found))
 
 

@@ -1,6 +1,7 @@
 """The controls that several tabs share, and the reading of their settings."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import gradio as gr
 
@@ -37,11 +38,12 @@ FIELDS = {
 
 def texts(form: Form, text: str, reference: str) -> None:
     """With one line, Enter submits and Shift+Enter starts another."""
-    box = gr.Textbox(text, label="English", placeholder="Type English and press Enter", max_lines=6, scale=5)
+    size: dict[str, Any] = {"scale": 5, "min_width": 280}
+    box = gr.Textbox(text, label="English", placeholder="Type English and press Enter", max_lines=6, **size)
     form.add("text", box).elem_classes = ["english"]
     hint = "For chrF. Shift+Enter adds another, one a line"
     label = "Reference French (optional)"
-    form.add("reference", gr.Textbox(reference, label=label, placeholder=hint, max_lines=4, scale=5))
+    form.add("reference", gr.Textbox(reference, label=label, placeholder=hint, max_lines=4, **size))
 
 
 def read_texts(settings: Settings) -> tuple[str, list[str]]:
@@ -74,7 +76,7 @@ def number(name: str, value: float | None = None, *, visible: bool = True) -> gr
 
 def system_count(form: Form, label: str, least: int, value: int) -> None:
     choices = list(range(least, MOST_SYSTEMS + 1))
-    form.add("count", gr.Radio(choices, value=value, label=label, scale=0, min_width=66 * len(choices) + 24))
+    form.add("count", gr.Radio(choices, value=value, label=label, scale=1, min_width=66 * len(choices) + 24))
 
 
 def systems(form: Form, service: Service, opening: list[tuple[str, int]]) -> None:

@@ -24,10 +24,10 @@ UPLOAD = "upload"
 
 
 def build(service: Service) -> None:
-    form = forms.Form("evaluate", "none")
+    form = forms.Form("evaluate", linked=False)
     with gr.Row():
         choices = [*((label, name) for name, label in sets.LABELS.items()), ("My own file", UPLOAD)]
-        choice = form.add("set", gr.Radio(choices, value="builtin", label="Test set"))
+        choice = form.add("set", gr.Radio(choices, value="builtin", label="Test set", scale=5))
         controls.system_count(form, "Systems", 1, 2)
     with gr.Row(visible=False) as uploading:
         files = gr.File(label="English-French pairs", file_count="multiple", height=150)
@@ -50,7 +50,7 @@ def build(service: Service) -> None:
             async with aclosing(_progress(service, forms.parse(request), paths or [], stopped)) as views:
                 async for html, runs in views:
                     if runs:
-                        csv = await service.lanes.run_long(partial(_write_download, download, runs))
+                        csv = await service.lanes.files.run(partial(_write_download, download, runs))
                     else:
                         yield html, gr.skip(), gr.skip(), gr.skip()
         except UserError as error:
@@ -77,7 +77,7 @@ async def _progress(
     """Views of the work as it goes. The last one comes with the runs."""
     systems = list(dict.fromkeys(controls.read_systems(service, settings)))
     if settings.get("set") == UPLOAD:
-        test_set = await service.lanes.run_long(partial(sets.load_upload, paths))
+        test_set = await service.lanes.files.run(partial(sets.load_upload, paths))
     else:
         test_set = await service.sets.get(sets.check(settings.get("set")))
     try:
@@ -92,7 +92,7 @@ async def _progress(
                 await asyncio.wait_for(stopped.wait(), service.runs.pace)
     finally:  # also when the visitor has closed the page
         service.runs.leave(stopped, test_set)
-    results = await service.lanes.run_long(partial(comparison.compare_runs, runs)) if finished else None
+    results = await service.lanes.files.run(partial(comparison.compare_runs, runs)) if finished else None
     yield _draw(runs, results, stopped=not finished), runs
 
 

@@ -61,9 +61,15 @@ def parse(request: object) -> Settings:
 
 
 class Form:
-    def __init__(self, name: str, tab: str | None = None, *, extras: dict[str, bool] | None = None) -> None:
-        """`extras` are settings that no control holds, each with whether it outlasts an edit."""
-        self.name, self.tab, self.extras = name, tab or name, extras or {}
+    def __init__(
+        self, name: str, tab: str | None = None, *, extras: dict[str, bool] | None = None, linked: bool = True
+    ) -> None:
+        """`extras` are settings that no control holds, each with whether it outlasts an edit.
+
+        The settings of a `linked` form are part of its tab's link.
+        """
+        self.name = name
+        self.spec = {"name": name, "tab": tab or name, "extras": extras or {}, "linked": linked}
         self.controls: dict[str, Any] = {}
 
     def add(self, name: str, control: C) -> C:
@@ -74,7 +80,7 @@ class Form:
         """Put the view here, after all the controls. A `live` one is redrawn whenever a choice changes."""
         self.live = live
         defaults = {name: control.value for name, control in self.controls.items()}
-        spec = {"name": self.name, "tab": self.tab, "defaults": defaults, "extras": self.extras, "live": live}
+        spec = self.spec | {"defaults": defaults, "live": live}
         self.view = gr.HTML(
             html,
             html_template='<div class="drawn"></div>',  # page.js fills it, so that plots survive an update

@@ -53,4 +53,4 @@ async def draw(service: Service, settings: Settings, visitor: str) -> str:
             matches=[marks.stretches(side.text, side.longest) for side in sides],
         )
 
-    return await service.lanes.run(work, len(text))
+    return await service.lanes.for_text(len(text)).run(work)

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from gradio.routes import BUILD_PATH_LIB
 from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
 from starlette.responses import PlainTextResponse, Response
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from seq2seq_core.data.files import MB
 from seq2seq_core.data.pairs import UPLOAD_LIMITS
@@ -29,18 +30,23 @@ class Guard:
     app: ASGIApp
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = _refusal(scope) if scope["type"] == "http" else None
-        await (refusal or self.app)(scope, receive, send)
+        if scope["type"] != "http":
+            return await self.app(scope, receive, send)
+        if _UNUSED.match(_path(scope)):
+            return await PlainTextResponse("This app does not use that route.", 404)(scope, receive, send)
+        # Gradio checks each uploaded file by itself, and reads any other body whole.
+        limit = REQUEST_BYTES + (2 * UPLOAD_LIMITS.bytes if _path(scope) == "/gradio_api/upload" else 0)
+        announced, received = int(Headers(scope=scope).get("content-length", 0)), 0
 
+        async def receive_within_limit() -> Message:
+            nonlocal received
+            if max(announced, received) > limit:
+                raise HTTPException(413, f"The request is larger than the limit of {limit / MB:g} MB.")
+            message = await receive()
+            received += len(message.get("body", b""))
+            return message
 
-def _refusal(scope: Scope) -> Response | None:
-    if _UNUSED.match(_path(scope)):
-        return PlainTextResponse("This app does not use that route.", 404)
-    # Gradio checks each uploaded file by itself, and reads any other body whole.
-    limit = REQUEST_BYTES + (2 * UPLOAD_LIMITS.bytes if _path(scope) == "/gradio_api/upload" else 0)
-    if int(Headers(scope=scope).get("content-length", 0)) > limit:
-        return PlainTextResponse(f"The request is larger than the limit of {limit / MB:g} MB.", 413)
-    return None
+        return await self.app(scope, receive_within_limit, send)
 
 
 class CompressedAssets:

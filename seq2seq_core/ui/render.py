@@ -32,7 +32,6 @@ _TEMPLATES = jinja2.Environment(
     autoescape=True,
     auto_reload=False,
     undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
     lstrip_blocks=True,
 )
 _TEMPLATES.filters.update(token=token, percent=percent, number=number, duration=duration, color=palette.color)

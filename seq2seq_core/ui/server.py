@@ -1,6 +1,7 @@
 """Start and stop the web server, with the settings that make it safe for a class or for strangers."""
 
 import atexit
+import gc
 import logging
 import os
 import signal
@@ -25,11 +26,7 @@ MOST_RUNNING = 400  # the handlers are coroutines, so these are not threads
 MOST_SESSIONS = 300  # Gradio keeps each one's last outputs; nothing is lost when it drops one
 
 
-def run(model: str | None, host: str | None, port: int | None) -> None:
-    service = Service(model)
-    pool = service.pool
-    if pool.chosen and not pool.entries[pool.chosen].needs_download:
-        pool.translators.start(pool.chosen).result()  # whoever names a damaged checkpoint hears of it at once
+def run(service: Service, host: str | None, port: int | None) -> None:
     log = logging.getLogger("seq2seq_core")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
@@ -40,6 +37,8 @@ def run(model: str | None, host: str | None, port: int | None) -> None:
     with _private_files():
         app = page.build(service).queue(max_size=MOST_QUEUED)
         _launch(app, host or ("0.0.0.0" if os.environ.get("SPACE_ID") else "127.0.0.1"), port)
+        gc.freeze()  # or each full collection pauses to walk through all of JAX and Gradio
+        sys.setswitchinterval(0.001)  # a request changes threads often, and waits this long behind busy ones
         warmup.start(service)
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the files are removed

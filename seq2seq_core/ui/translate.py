@@ -28,7 +28,7 @@ def build(service: Service) -> None:
                 with gr.Row():
                     form.add("model", controls.model(service, service.pool.default))
                     kinds = [("Greedy", "greedy"), ("Beam", "beam")]
-                    kind = form.add("method", gr.Radio(kinds, value="beam", label="Decoding", min_width=205))
+                    kind = form.add("method", gr.Radio(kinds, value="beam", label="Decoding", min_width=215))
                     slider = form.add("beam_size", controls.beam_slider(2, "Beam size k"))
             with gr.Row(elem_classes="actions"):
                 button = gr.Button("Translate", variant="primary", size="md", scale=0, min_width=110)
@@ -53,7 +53,8 @@ async def draw(service: Service, settings: Settings, visitor: str) -> str:
     text, references = controls.read_texts(settings)
     method, pool = inputs.method(settings), service.pool
     translator = await pool.ready(pool.check(settings.get("model")))
-    answer = await service.lanes.run(partial(answers.answer, translator, text, method, references), len(text))
+    work = partial(answers.answer, translator, text, method, references)
+    answer = await service.lanes.for_text(len(text)).run(work)
     return render(
         "translate",
         answer=answer,

@@ -13,6 +13,7 @@ const query = new URLSearchParams(location.search);
 const forms = new Map(); // by name; Gradio mounts a tab's forms only when the tab is first shown
 let header = null;
 let wantedTab = query.get("tab") ?? "translate";
+let arrived = false; // at the link's tab: Gradio always shows the first tab for a moment
 
 function formOf(name) {
   if (!forms.has(name)) forms.set(name, { name, settings: {}, pending: {} });
@@ -25,16 +26,27 @@ export function start(view) {
 }
 
 export function selectedTab(tabs) {
-  return { __type__: "update", selected: tabs.includes(wantedTab) ? wantedTab : tabs[0] };
+  if (!tabs.includes(wantedTab)) {
+    wantedTab = tabs[0];
+    forms.forEach(begin);
+  }
+  return { __type__: "update", selected: wantedTab };
 }
 
 export function mount(view, spec) {
-  const first = !formOf(spec.name).view;
   const form = Object.assign(formOf(spec.name), spec, { view });
   view.watch("value", () => show(form));
   show(form);
-  if (!first || !spec.live) return;
-  const linked = spec.tab === (query.get("tab") ?? "translate") ? fromQuery(form) : {};
+  new ResizeObserver(() => begin(form)).observe(view.element.parentElement); // it has a size once it is shown
+}
+
+// A form's first drawing waits for its tab, so that a link to another tab starts no needless work.
+function begin(form) {
+  if (form.begun || !form.view?.element.offsetParent) return;
+  arrived ||= form.tab === wantedTab;
+  if (!arrived || !form.live) return;
+  form.begun = true;
+  const linked = form.linked && form.tab === (query.get("tab") ?? "translate") ? fromQuery(form) : {};
   update(form.name, { ...linked, ...form.pending });
 }
 
@@ -42,7 +54,7 @@ export function mount(view, spec) {
 function update(name, changes) {
   const form = formOf(name);
   Object.assign(form.pending, changes);
-  if (!form.view) return;
+  if (!form.begun) return;
   if (Object.keys(form.defaults).length) form.view.trigger("select"); // Gradio then calls `fill`
   else fill(name, []);
 }
@@ -157,7 +169,7 @@ function refreshLinks() {
   for (const link of document.querySelectorAll("[data-link]")) {
     const parts = new URLSearchParams({ tab: link.dataset.link });
     for (const form of forms.values()) {
-      for (const [key, value] of form.tab === link.dataset.link ? Object.entries(form.settings) : []) {
+      for (const [key, value] of form.tab === link.dataset.link && form.linked ? Object.entries(form.settings) : []) {
         const worthSaying = value !== form.defaults[key] || /^(text|reference|model\d?)$/.test(key);
         if (worthSaying && typeof value !== "object") parts.set(key, value);
       }

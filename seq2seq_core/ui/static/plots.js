@@ -58,7 +58,7 @@ async function draw(element) {
 // Where the bands' labels would run into each other, label every second or third.
 function thinTicks(axis, width, labelWidth) {
   if (!axis.ticktext?.length) return;
-  const last = Math.max(...axis.tickvals);
+  const last = Math.max(...axis.tickvals, ...axis.autorangeoptions.include);
   const every = Math.ceil(labelWidth / ((4 * width) / (last + 2)));
   axis.ticktext = axis.ticktext.map((text, index) => (index % every ? "" : text));
 }

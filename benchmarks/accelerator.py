@@ -51,9 +51,7 @@ def main() -> None:
         ]
         print(f"{model}: {len(gaps)} of {len(cpu.texts)} outputs the same, scores within {max(gaps):.1e}")
         for run in (cpu, other):
-            print(
-                f"  {run.device}: {run.one_ms:.1f} ms for one sentence, {run.per_second:.0f} a second in batches"
-            )
+            print(f"  {run.device}: {run.one_ms:.1f} ms for one sentence, {run.per_second:.0f} a second")
 
 
 if __name__ == "__main__":

@@ -47,7 +47,7 @@ class Config:
     def settings(self) -> Any:
         if self.architecture not in ARCHITECTURES:
             raise UserError(
-                f"There is no architecture {self.architecture!r}. Choose from {', '.join(ARCHITECTURES)}."
+                f"There is no architecture {self.architecture!r}. Use {', '.join(ARCHITECTURES)}."
             )
         return parse(ARCHITECTURES[self.architecture].config, self.model, f"The {self.architecture} model")
 

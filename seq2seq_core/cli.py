@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="English-to-French neural translation that shows its working.", add_completion=False)
 
-MODEL_HELP = "t5-tuned (the default), transformer, gru-attention, ssm, gru, t5-small, t5-base, a checkpoint folder, or USER/REPO."
+MODEL_HELP = (
+    "t5-tuned (the default), transformer, gru-attention, ssm, gru, t5-small, t5-base, "
+    "a checkpoint folder, or USER/REPO."
+)
 Model = Annotated[str | None, typer.Option(help=MODEL_HELP)]
 BeamSize = Annotated[int, typer.Option("--beam", help="Beam size; 1 is greedy.")]
 Alpha = Annotated[float, typer.Option(help="Hypotheses rank by log P / length^alpha.")]

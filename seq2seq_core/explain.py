@@ -106,7 +106,7 @@ def explain_decoding(
         reference=reference,
         reference_tokens=tokens,
         reference_score=score,
-        # If the model ranks the reference above the output, a perfect search would not have given this output.
+        # If the model ranks the reference above the output, a perfect search would not have given it.
         verdict="match"
         if matches or tokens == output.tokens
         else "search error"
@@ -142,7 +142,7 @@ def _part(reference: str, translator: Translator, index: int, count: int) -> str
     parts = split_sentences(normalize(reference), translator.tokenizer.alphabet)
     if len(parts) != count:
         raise UserError(
-            f"The English has {count} sentences and the reference has {len(parts)}, so they cannot be paired. "
+            f"The English has {count} sentences and the reference has {len(parts)}, so they do not pair up. "
             "Give one sentence at a time."
         )
     return peel(parts[index])[1]

@@ -14,7 +14,7 @@ def cache_folder() -> Path:
 
 def cache_compilations() -> None:
     """Keep compiled programs between runs, unless the host program has a cache of its own."""
-    if jax.config.jax_compilation_cache_dir is None:
+    if jax.config.values["jax_compilation_cache_dir"] is None:
         jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "compiled"))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.05)
 

@@ -124,7 +124,7 @@ class Translator:
         tokens = self.tokenizer.encode(sentence)
         if len(tokens) >= limits.SENTENCE_TOKENS:
             raise UserError(
-                f"The sentence that starts “{sentence[:40]}…” has {len(tokens) + 1:,} tokens, and the limit is "
+                f"The sentence “{sentence[:40]}…” has {len(tokens) + 1:,} tokens, and the limit is "
                 f"{limits.SENTENCE_TOKENS} (about 180 words). Break it up with full stops."
             )
         return tokens

@@ -3,18 +3,27 @@
 import random
 import string
 
-_MEN = """Abdul Adebayo Ahmed Alejandro Andrzej Antoine Arjun Ben Bob Bongani Brian Carlos Chidi Daniel David Deepak
-Diego Dmitri Eric Farid Femi Gabriel George Giovanni Haruki Hassan Hiroshi Hugo Ibrahim Ivan Jack Jamal James
-Joaquim John José Kenji Kevin Khalid Krzysztof Kwame Liam Lucas Mehmet Michael Mohammed Nikolai Noah Omar Oscar
-Pablo Patrick Paul Peter Quentin Rajesh Robert Ryan Sam Sean Sven Tariq Thomas Victor William Xavier Yusuf"""
-_WOMEN = """Aaliyah Agnieszka Aiko Alice Amara Ana Anna Beatriz Charlotte Chloé Claire Elena Emily Emma Esther Fatima
-Fiona Francesca Grace Gwen Hannah Helen Ingrid Isabel Jennifer Jessica Julia Kate Keisha Lakshmi Laura Leila Lucy
-Maria Mei Nadia Naomi Ngozi Olga Olivia Priya Rachel Rosa Sakura Sarah Siobhan Sofia Susan Thandiwe Uma Wanjiru
-Yasmin Zainab Zoé"""
-_SURNAMES = """Smith Jones Johnson Williams Garcia Martin Patel Schmidt Kowalski Okafor Tanaka Rossi O'Brien McDonald
-Wright Taylor Lee Li Kim Chen Zhang Nguyen Brown White Green Miller Wilson Dupont"""
-_CITIES = """Paris Lyon Marseille Berlin Madrid Rome Tokyo Lagos Nairobi Dakar Toronto Chicago Sydney Mumbai Lima
-Oslo Dublin Amsterdam Istanbul Seattle Bordeaux Toulouse Manchester Shanghai Casablanca Ottawa"""
+_MEN = """
+Abdul Adebayo Ahmed Alejandro Andrzej Antoine Arjun Ben Bob Bongani Brian Carlos Chidi Daniel David Deepak
+Diego Dmitri Eric Farid Femi Gabriel George Giovanni Haruki Hassan Hiroshi Hugo Ibrahim Ivan Jack Jamal
+James Joaquim John José Kenji Kevin Khalid Krzysztof Kwame Liam Lucas Mehmet Michael Mohammed Nikolai Noah
+Omar Oscar Pablo Patrick Paul Peter Quentin Rajesh Robert Ryan Sam Sean Sven Tariq Thomas Victor William
+Xavier Yusuf
+"""
+_WOMEN = """
+Aaliyah Agnieszka Aiko Alice Amara Ana Anna Beatriz Charlotte Chloé Claire Elena Emily Emma Esther Fatima
+Fiona Francesca Grace Gwen Hannah Helen Ingrid Isabel Jennifer Jessica Julia Kate Keisha Lakshmi Laura Leila
+Lucy Maria Mei Nadia Naomi Ngozi Olga Olivia Priya Rachel Rosa Sakura Sarah Siobhan Sofia Susan Thandiwe Uma
+Wanjiru Yasmin Zainab Zoé
+"""
+_SURNAMES = """
+Smith Jones Johnson Williams Garcia Martin Patel Schmidt Kowalski Okafor Tanaka Rossi O'Brien McDonald
+Wright Taylor Lee Li Kim Chen Zhang Nguyen Brown White Green Miller Wilson Dupont
+"""
+_CITIES = """
+Paris Lyon Marseille Berlin Madrid Rome Tokyo Lagos Nairobi Dakar Toronto Chicago Sydney Mumbai Lima Oslo
+Dublin Amsterdam Istanbul Seattle Bordeaux Toulouse Manchester Shanghai Casablanca Ottawa
+"""
 MEN, WOMEN, SURNAMES, CITIES = (names.split() for names in (_MEN, _WOMEN, _SURNAMES, _CITIES))
 
 _ONSETS = [

@@ -29,7 +29,7 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 
 
 def length_limit(source_tokens: int) -> int:
-    """The most tokens that an output may have. French seldom needs half as many again as English."""
+    """The most tokens that an output may have. French usually needs under 1.5 times as many as English."""
     return 2 * source_tokens + 7
 
 
@@ -38,6 +38,10 @@ class Job:
     source: Sequence[int]  # without the prompt or the end token
     method: Method
     prefix: Sequence[int] = ()  # the output has to start with these tokens
+
+    @property
+    def length(self) -> int:
+        return max(len(self.source) + 1, len(self.prefix))
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,15 +52,14 @@ class Shape:
 
     @classmethod
     def of(cls, job: Job) -> "Shape":
-        length = _round_up(max(len(job.source) + 1, len(job.prefix)), SOURCE_LENGTHS)
         sampling = job.method if isinstance(job.method, Sampling) else None
-        return cls(length, _round_up(job.method.size, WIDTHS), sampling)
+        return cls(_round_up(job.length, SOURCE_LENGTHS), _round_up(job.method.size, WIDTHS), sampling)
 
     @property
     def rows(self) -> int:
-        """Sentences in a full batch. A batch runs until its last sentence ends, so on a CPU, small is fast."""
-        budget = 1_280 if jax.default_backend() == "cpu" else 20_480
-        return max(1, budget // (self.length * max(self.width, 2)))
+        """Sentences in a full batch. It runs until its last one ends, so on a CPU, small is fast."""
+        budget = 320 if jax.default_backend() == "cpu" else 20_480
+        return max(1, budget // (self.length * self.width))
 
 
 class Engine:
@@ -64,7 +67,8 @@ class Engine:
         self._tokenizer = tokenizer
         # Splitting the model once, and passing a flat list, saves milliseconds on every call.
         self._graph, state = nnx.split(model)
-        self._weights, self._tree = jax.tree.flatten(state)
+        self._weights = jax.tree.leaves(state)
+        self._tree: Any = jax.tree.structure(state)
         self._compiled: dict[object, Callable[..., Any]] = {}
         self._compiling: defaultdict[object, threading.Lock] = defaultdict(threading.Lock)
 
@@ -104,30 +108,25 @@ class Engine:
     ) -> list[tuple[int, Trace]]:
         batch = [jobs[index] for index in indices]
         filler = [0] * (rows - len(batch))
-        limit = [length_limit(max(len(job.source) + 1, len(job.prefix))) for job in batch]
         request = Request(
-            size=np.array([job.method.size for job in batch] + filler, np.int32),
-            alpha=np.array([job.method.alpha for job in batch] + filler, np.float32),
-            limit=np.array(limit + filler, np.int32),
+            size=_array([job.method.size for job in batch] + filler),
+            alpha=_array([job.method.alpha for job in batch] + filler, np.float32),
+            limit=_array([length_limit(job.length) for job in batch] + filler),
             forced=_pad([job.prefix for job in batch], rows, length_limit(shape.length) + 1, FREE),
         )
-        how = shape.sampling
-        sampler = how and Sampler(
-            np.float32(how.temperature), np.int32(how.top_k), np.float32(how.top_p), np.int32(how.seed)
-        )
+        sampler = None
+        if how := shape.sampling:
+            temperature, top_p = _array([how.temperature, how.top_p], np.float32)
+            sampler = Sampler(temperature, _array(how.top_k), top_p, _array(how.seed))
         source = self._pad_sources([job.source for job in batch], rows, shape.length)
         found = self._call(self._search, (shape.width,), source, request, sampler)
-        parent, token, log_prob = (
-            np.asarray(found.parent),
-            np.asarray(found.token),
-            np.asarray(found.log_prob),
-        )
+        by_row = (np.asarray(part).swapaxes(0, 1) for part in (found.parent, found.token, found.log_prob))
         return [
             (
                 index,
-                Trace(parent[:, i], token[:, i], log_prob[:, i], job.method.size, job.method.alpha, limit[i]),
+                Trace(parent, token, log_prob, job.method.size, job.method.alpha, length_limit(job.length)),
             )
-            for i, (index, job) in enumerate(zip(indices, batch, strict=True))
+            for index, job, parent, token, log_prob in zip(indices, batch, *by_row, strict=False)
         ]
 
     def _pad_sources(self, sources: Sequence[Sequence[int]], rows: int, length: int) -> np.ndarray:
@@ -138,18 +137,15 @@ class Engine:
         """Call `function` compiled. Threads that meet the same new shape wait for one compilation."""
         key = function.__name__, static, tuple(leaf.shape for leaf in jax.tree.leaves(arrays))
         if key not in self._compiled:
-            with (
-                self._compiling[key],
-                jax.default_matmul_precision("highest"),
-            ):  # a GPU then agrees with a CPU
+            # At its highest precision a GPU agrees with a CPU.
+            with self._compiling[key], jax.default_matmul_precision("highest"):
                 if key not in self._compiled:
-                    self._compiled[key] = (
-                        jax.jit(partial(function, *static)).lower(self._weights, *arrays).compile()
-                    )
+                    lowered = jax.jit(partial(function, *static)).lower(self._weights, *arrays)
+                    self._compiled[key] = lowered.compile()
         return self._compiled[key](self._weights, *arrays)
 
     def _model(self, weights: list[jax.Array]) -> EncoderDecoder:
-        return nnx.merge(self._graph, self._tree.unflatten(weights))
+        return nnx.merge(self._graph, jax.tree.unflatten(self._tree, weights))
 
     def _search(
         self,
@@ -159,14 +155,14 @@ class Engine:
         request: Request,
         sampler: Sampler | None,
     ) -> Candidates:
-        model, start, size = self._model(weights), self._tokenizer.start, self._tokenizer.size
+        model = self._model(weights)
         return search(
             model.decoder,
             model.start(source, width, request.forced.shape[1]),
             request,
             width=width,
-            start=start,
-            writable=lambda ids: (ids != PAD) & (ids != start) & (ids < size),
+            start=self._tokenizer.start,
+            writable=self._tokenizer.writable,
             choose=sampler or likeliest,
         )
 
@@ -182,7 +178,7 @@ def _plan(jobs: Sequence[Job]) -> list[tuple[Shape, int, list[int]]]:
     batches = []
     for shape, indices in groups.items():
         # A few sentences go one by one: that shape is compiled already, and carries no filler.
-        rows = shape.rows if len(indices) > 16 else 1
+        rows = shape.rows if len(indices) > 8 else 1
         batches += [(shape, rows, indices[first : first + rows]) for first in range(0, len(indices), rows)]
     # Bit-reversed order visits every length early, so a chart fills in evenly.
     return [batches[i] for i in sorted(range(len(batches)), key=lambda i: f"{i:032b}"[::-1])]
@@ -192,7 +188,12 @@ def _round_up(value: int, choices: Sequence[int]) -> int:
     return next(choice for choice in choices if choice >= value)
 
 
-def _pad(sequences: Sequence[Sequence[int]], rows: int, length: int, filler: int) -> np.ndarray:
+def _array(values: object, dtype: type = np.int32) -> Any:
+    """Compiled code takes NumPy arrays in place of JAX's, and they are far cheaper to make."""
+    return np.array(values, dtype)
+
+
+def _pad(sequences: Sequence[Sequence[int]], rows: int, length: int, filler: int) -> Any:
     array = np.full((rows, length), filler, np.int32)
     for row, sequence in zip(array, sequences, strict=False):
         row[: len(sequence)] = sequence

@@ -77,11 +77,16 @@ def likeliest(options: Options) -> Candidates:
     offsets = jnp.repeat(options.offset, per_beam, axis=1)
 
     count = beams + PRUNED_SHOWN
-    _, top = jax.lax.top_k(blocks.max(axis=-1) + offsets, min(count, blocks.shape[1]))
+    _, top = _top_k(blocks.max(axis=-1) + offsets, min(count, blocks.shape[1]))
     rows = jnp.arange(batch)[:, None]
-    log_prob, index = jax.lax.top_k((blocks[rows, top] + offsets[rows, top, None]).reshape(batch, -1), count)
+    log_prob, index = _top_k((blocks[rows, top] + offsets[rows, top, None]).reshape(batch, -1), count)
     block = top[rows, index // _BLOCK]
     return Candidates(block // per_beam, block % per_beam * _BLOCK + index % _BLOCK, log_prob)
+
+
+def _top_k(x: Array, count: int) -> tuple[Array, Array]:
+    # Without the barrier XLA merges later slices into this, no longer sees a top-k, and sorts everything.
+    return jax.lax.optimization_barrier(tuple(jax.lax.top_k(x, count)))
 
 
 def search(
@@ -105,7 +110,10 @@ def search(
         only = jnp.where(loop.step >= request.limit, END, request.forced[:, loop.step])[:, None, None]
         allowed = jnp.where(only == FREE, writable(ids) & ((ids != END) | (loop.step > 0)), ids == only)
         # Normalising before masking keeps log P the model's own, the same as when a given target is scored.
-        offset = loop.log_prob - jax.nn.logsumexp(logits, axis=-1)
+        # As a matrix, since XLA's CPU kernel is twenty times slower with a leading axis of length 1.
+        flat = logits.reshape(batch * width, -1)
+        top = flat.max(axis=1, keepdims=True)
+        offset = loop.log_prob - (top[:, 0] + jnp.log(jnp.exp(flat - top).sum(axis=1))).reshape(batch, width)
         return Options(loop.step, jnp.where(allowed, logits, -jnp.inf), offset), state
 
     def advance(loop: Loop) -> Loop:

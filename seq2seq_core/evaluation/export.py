@@ -20,9 +20,8 @@ def as_text(name: str, report: Report) -> str:
         )
     lines += ["", "  Words  Sentences  Mean sentence chrF"]
     for band in report.by_length:
-        lines.append(
-            f"{f'{band.min}-{band.max}':>7}  {band.count:9,}  {band.chrf:5.1f}  ({band.low:.1f} to {band.high:.1f})"
-        )
+        words = f"{band.min}-{band.max}"
+        lines.append(f"{words:>7}  {band.count:9,}  {band.chrf:5.1f}  ({band.low:.1f} to {band.high:.1f})")
     return "\n".join(lines)
 
 

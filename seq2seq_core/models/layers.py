@@ -68,10 +68,12 @@ class Dropout(nnx.Module):
     def __call__(self, x: Float[Array, "*axes"]) -> Float[Array, "*axes"]:
         if self.seed is None or not self.rate:
             return x
-        # A hash of each feature's index is random enough, and fuses with the arithmetic around it. JAX's own
-        # generator would take a fifth of a training step on a CPU.
+        # A hash of each feature's index is random enough, and fuses with the arithmetic around it. JAX's
+        # own generator would take a fifth of a training step on a CPU.
         self.seed = _scramble(self.seed + 1)
-        bits = _scramble(jnp.arange(x.size, dtype=jnp.uint32).reshape(x.shape) * np.uint32(0x9E3779B9) + self.seed)
+        bits = _scramble(
+            jnp.arange(x.size, dtype=jnp.uint32).reshape(x.shape) * np.uint32(0x9E3779B9) + self.seed
+        )
         return jnp.where(bits >= np.uint32(self.rate * 2**32), x / (1 - self.rate), 0)
 
 

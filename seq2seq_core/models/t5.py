@@ -113,7 +113,7 @@ def convert(config: T5Config, read: Callable[[str], np.ndarray]) -> dict[str, np
 
 
 # Our sublayer: T5's name for it, and which of T5's matrices make up each of ours.
-_SUBLAYERS = {
+_SUBLAYERS: dict[str, tuple[str, dict[str, tuple[str, ...]]]] = {
     "attention": ("SelfAttention", {"qkv": ("q", "k", "v"), "output": ("o",)}),
     "cross": ("EncDecAttention", {"q": ("q",), "kv": ("k", "v"), "output": ("o",)}),
     "feed_forward": ("DenseReluDense", {"up": ("wi",), "down": ("wo",)}),

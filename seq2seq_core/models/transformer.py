@@ -139,7 +139,7 @@ class TransformerDecoder(Decoder):
         batch, beams, length = tokens.shape
         first_slot = cache.step * beams
 
-        # The new tokens take the next slots. Each sees its beam's ancestors, and its beam's new tokens so far.
+        # The new tokens take the next slots. Each sees its beam's ancestors and new tokens so far.
         slots = jnp.arange(ancestors.shape[-1])
         new = first_slot + jnp.arange(length * beams)
         own = (slots % beams == new[:, None] % beams) & (first_slot <= slots) & (slots <= new[:, None])

@@ -47,7 +47,7 @@ def normalize_french(line: str) -> str:
 
 
 def respell_french(line: str) -> str:
-    """Put back the letters that keyboards lack, as in soeur and Ca va, so that a model learns one spelling."""
+    """Put back the letters that keyboards lack, as in soeur and Ca va, so a model learns one spelling."""
     return _KEYBOARD_FRENCH.sub(lambda match: _PROPER_FRENCH[match[0]], line)
 
 

@@ -5,6 +5,7 @@ import string
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import tokenizers
 from tokenizers import decoders, models, pre_tokenizers, trainers
@@ -74,6 +75,10 @@ class Tokenizer:
     @cached_property
     def size(self) -> int:
         return self.backend.get_vocab_size()
+
+    def writable(self, ids: Any) -> Any:
+        """Which of an array of ids may stand in an output. T5 has more logits than tokens."""
+        return (ids != PAD) & (ids != self.start) & (ids < self.size)
 
     def encode(self, text: str) -> list[int]:
         return self.backend.encode(text).ids

@@ -100,7 +100,8 @@ class Run:
             self._begin(tokenizer)
         size = sum(weight.size for weight in self.learner.state["weights"].values())
         self.console.print(
-            f"{'Resuming' if resuming else 'Training'} {size:,} parameters on {jax.device_count()} × {device_name()}: "
+            f"{'Resuming' if resuming else 'Training'} {size:,} parameters "
+            f"on {jax.device_count()} × {device_name()}: "
             f"{len(self.data.examples.target):,} training lines, {len(lines.validation):,} for validation, "
             f"{self.data.too_long:,} left out as longer than {recipe.buckets[-1]} tokens."
         )
@@ -197,8 +198,8 @@ class Run:
     def _stop_unless(self, finite: bool) -> None:
         if not finite:
             raise UserError(
-                f"Training diverged by step {self.position.steps}: the loss or a weight is NaN or huge. The last "
-                f"good state stays in {self.out}. Try a lower learning_rate, in a new folder."
+                f"Training diverged by step {self.position.steps}: the loss or a weight is NaN or huge. "
+                f"The last good state stays in {self.out}. Try a lower learning_rate, in a new folder."
             )
 
 

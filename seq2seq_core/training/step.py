@@ -84,8 +84,9 @@ class Learner:
             NamedSharding(mesh, PartitionSpec()),
             NamedSharding(mesh, PartitionSpec("batch")),
         )
-        self._graph, params, frozen = nnx.split(model, trained, ...)
-        self._trees = jax.tree.structure(params), jax.tree.structure(frozen)
+        parts: Any = nnx.split(model, trained, ...)
+        self._graph, params, frozen = parts
+        self._trees: Any = jax.tree.structure(params), jax.tree.structure(frozen)
         self._frozen = self._place(jax.tree.leaves(frozen), self._everywhere)
         self._optimizer = make_optimizer(recipe)
 
@@ -143,8 +144,9 @@ class Learner:
         model = self._assemble(weights, frozen)
         if step is not None:
             enable_dropout(model, jax.random.fold_in(jax.random.key(self._recipe.seed), step))
-        logits, _ = model(batch.source, shift_right(batch.target, self._start))
-        return masked_loss(logits, batch.target, self._recipe.label_smoothing)
+        target = jnp.asarray(batch.target)
+        logits, _ = model(batch.source, shift_right(target, self._start))
+        return masked_loss(logits, target, self._recipe.label_smoothing)
 
     def _update(self, state: dict[str, Any], gradient: dict[str, Array], rate: Array) -> dict[str, Any]:
         updates, optimizer = self._optimizer.update(gradient, state["optimizer"], state["weights"])

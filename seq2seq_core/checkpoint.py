@@ -46,9 +46,8 @@ class Config:
 
     def settings(self) -> Any:
         if self.architecture not in ARCHITECTURES:
-            raise UserError(
-                f"There is no architecture {self.architecture!r}. Use {', '.join(ARCHITECTURES)}."
-            )
+            known = ", ".join(ARCHITECTURES)
+            raise UserError(f"There is no architecture {self.architecture!r}. Choose from {known}.")
         return parse(ARCHITECTURES[self.architecture].config, self.model, f"The {self.architecture} model")
 
     @property
@@ -76,9 +75,7 @@ def read_config(folder: Path) -> Config:
     if not isinstance(version, int):
         raise UserError(f"{path} has no format_version, so it is not a checkpoint of this package.")
     if version > FORMAT_VERSION:
-        raise UserError(
-            f"{path} has format version {version}, newer than this release's {FORMAT_VERSION}. Upgrade the package."
-        )
+        raise UserError(f"{path} has format version {version}, newer than this release reads. Upgrade it.")
     return parse(Config, values, path)
 
 

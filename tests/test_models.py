@@ -7,6 +7,7 @@ from flax import nnx
 from seq2seq_core.models import ARCHITECTURES, State, ssm, t5
 from seq2seq_core.models.adapters import AdapterConfig, Added, add_adapters, merge_adapters
 from seq2seq_core.models.layers import enable_dropout
+from seq2seq_core.models.linear import matmul
 from seq2seq_core.text.tokenizer import T5_SPARE, T5_UNKNOWN
 from tests.tiny import TINY, tiny_model
 
@@ -79,6 +80,15 @@ def test_dropout_is_off_until_enabled_and_then_follows_its_key():
     assert np.array_equal(logits(1), logits(1))
     assert not np.allclose(logits(1), logits(2))
     assert not np.allclose(logits(1), logits(None))
+
+
+def test_the_written_out_gradient_is_the_automatic_one():
+    x, w = (np.random.default_rng(0).normal(size=shape) for shape in ((2, 3, 4), (4, 5)))
+    ours, automatic = (
+        jax.grad(lambda x, w, f=f: jnp.sin(f(x, w)).sum(), (0, 1))(x, w) for f in (matmul, jnp.matmul)
+    )
+    for found, expected in zip(ours, automatic, strict=True):
+        np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
 def test_t5_buckets_are_exact_nearby_and_shared_far_off():

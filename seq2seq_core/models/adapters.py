@@ -16,6 +16,7 @@ from flax import nnx
 from jaxtyping import Array, Float, Int
 
 from seq2seq_core.models.layers import Embedding
+from seq2seq_core.models.linear import matmul
 from seq2seq_core.text.tokenizer import T5_SPARE, T5_UNKNOWN
 
 
@@ -40,7 +41,7 @@ class LowRank(nnx.Module):
         return self.b[...] * 4 * self.base.kernel[...].std(axis=0)
 
     def __call__(self, x: Float[Array, "*axes inputs"]) -> Float[Array, "*axes outputs"]:
-        return self.base(x) + x @ self.a[...] @ self.scaled_b()
+        return self.base(x) + matmul(matmul(x, self.a[...]), self.scaled_b())
 
     def merged(self) -> nnx.Linear:
         self.base.kernel[...] += jnp.matmul(self.a[...], self.scaled_b(), precision="highest")

@@ -5,6 +5,8 @@ import jax.numpy as jnp
 from flax import nnx, struct
 from jaxtyping import Array, Float, Int
 
+from seq2seq_core.models.linear import Linear
+
 MASKED = -1e9  # finite, so that a row of pure padding gives no NaN
 
 
@@ -46,8 +48,8 @@ def split_heads(x: Float[Array, "batch tokens features"], parts: int, heads: int
 class SelfAttention(nnx.Module):
     def __init__(self, width: int, heads: int, rngs: nnx.Rngs, *, bias: bool) -> None:
         self.heads = heads
-        self.qkv = nnx.Linear(width, 3 * width, use_bias=bias, rngs=rngs)
-        self.output = nnx.Linear(width, width, use_bias=bias, rngs=rngs)
+        self.qkv = Linear(width, 3 * width, use_bias=bias, rngs=rngs)
+        self.output = Linear(width, width, use_bias=bias, rngs=rngs)
 
     def __call__(
         self,
@@ -66,9 +68,9 @@ class SelfAttention(nnx.Module):
 class CrossAttention(nnx.Module):
     def __init__(self, width: int, heads: int, rngs: nnx.Rngs, *, bias: bool) -> None:
         self.heads = heads
-        self.q = nnx.Linear(width, width, use_bias=bias, rngs=rngs)
-        self.kv = nnx.Linear(width, 2 * width, use_bias=bias, rngs=rngs)
-        self.output = nnx.Linear(width, width, use_bias=bias, rngs=rngs)
+        self.q = Linear(width, width, use_bias=bias, rngs=rngs)
+        self.kv = Linear(width, 2 * width, use_bias=bias, rngs=rngs)
+        self.output = Linear(width, width, use_bias=bias, rngs=rngs)
 
     def remember(self, source: Float[Array, "batch source width"]) -> KeysValues:
         """The source's keys and values, computed once for all steps and beams."""

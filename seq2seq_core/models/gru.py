@@ -16,6 +16,7 @@ from jaxtyping import Array, Bool, Float, Int
 
 from seq2seq_core.models.interface import Decoder, Encoded, Encoder, EncoderDecoder, State
 from seq2seq_core.models.layers import Dropout, Embedding, Settings, for_each_beam
+from seq2seq_core.models.linear import Linear
 from seq2seq_core.text.tokenizer import PAD
 
 
@@ -34,8 +35,8 @@ class GRUConfig(Settings):
 
 class GRULayer(nnx.Module):
     def __init__(self, inputs: int, hidden: int, rngs: nnx.Rngs) -> None:
-        self.from_input = nnx.Linear(inputs, 3 * hidden, rngs=rngs)
-        self.from_hidden = nnx.Linear(hidden, 3 * hidden, use_bias=False, rngs=rngs)
+        self.from_input = Linear(inputs, 3 * hidden, rngs=rngs)
+        self.from_hidden = Linear(hidden, 3 * hidden, use_bias=False, rngs=rngs)
 
     def __call__(
         self,
@@ -83,7 +84,7 @@ class GRUDecoder(Decoder):
         self.embedding = embedding
         sizes = [config.width + config.hidden] + [config.hidden] * (config.layers - 1)
         self.layers = nnx.List([GRULayer(size, config.hidden, rngs) for size in sizes])
-        self.output = nnx.Linear(config.hidden, config.width if self.tied else vocab, rngs=rngs)
+        self.output = Linear(config.hidden, config.width if self.tied else vocab, rngs=rngs)
         self.dropout, self.outer_dropout = Dropout(config.dropout), Dropout(config.outer_dropout)
 
     def init_state(self, encoded: Encoded, beams: int = 1, steps: int = 64) -> State:

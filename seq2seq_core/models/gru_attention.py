@@ -18,6 +18,7 @@ from seq2seq_core.models.attention import MASKED
 from seq2seq_core.models.gru import GRUConfig, GRUEncoder, GRULayer
 from seq2seq_core.models.interface import Decoder, Encoded, EncoderDecoder, State
 from seq2seq_core.models.layers import Dropout, Embedding, Settings, for_each_beam
+from seq2seq_core.models.linear import Linear
 
 
 @dataclass(frozen=True)
@@ -34,12 +35,12 @@ class AttentionDecoder(Decoder):
         self.embedding = embedding
         sizes = [config.width] + [2 * config.hidden] * (config.layers - 1)
         self.layers = nnx.List([GRULayer(size, config.hidden, rngs) for size in sizes])
-        self.query = nnx.Linear(config.hidden, config.attention, rngs=rngs)
-        self.key = nnx.Linear(config.hidden, config.attention, use_bias=False, rngs=rngs)
+        self.query = Linear(config.hidden, config.attention, rngs=rngs)
+        self.key = Linear(config.hidden, config.attention, use_bias=False, rngs=rngs)
         self.energy = nnx.Param(
             jax.random.normal(rngs.params(), (config.attention,)) * config.attention**-0.5
         )
-        self.output = nnx.Linear(2 * config.hidden, config.width, rngs=rngs)
+        self.output = Linear(2 * config.hidden, config.width, rngs=rngs)
         self.dropout = Dropout(config.dropout)
 
     def init_state(self, encoded: Encoded, beams: int = 1, steps: int = 64) -> State:

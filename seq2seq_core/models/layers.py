@@ -8,6 +8,8 @@ import numpy as np
 from flax import nnx
 from jaxtyping import Array, Float, Int
 
+from seq2seq_core.models.linear import Linear, matmul
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -30,19 +32,20 @@ class Embedding(nnx.Module):
     def __init__(self, vocab: int, width: int, rngs: nnx.Rngs) -> None:
         # Stored as [width, vocab]: on a CPU, the product for the logits is three times as fast that way.
         self.table = nnx.Param(jax.random.normal(rngs.params(), (width, vocab)) * width**-0.5)
+        self.dtype: str | None = None  # as for `Linear`
 
     def __call__(self, tokens: Int[Array, "*axes"]) -> Float[Array, "*axes width"]:
         table = self.table[...]
         return jnp.moveaxis(table[:, tokens], 0, -1) * table.shape[0] ** 0.5
 
     def logits(self, x: Float[Array, "*axes width"]) -> Float[Array, "*axes vocab"]:
-        return x @ self.table[...]
+        return matmul(x, self.table[...], self.dtype)
 
 
 class FeedForward(nnx.Module):
     def __init__(self, width: int, hidden: int, rngs: nnx.Rngs, *, bias: bool = True) -> None:
-        self.up = nnx.Linear(width, hidden, use_bias=bias, rngs=rngs)
-        self.down = nnx.Linear(hidden, width, use_bias=bias, rngs=rngs)
+        self.up = Linear(width, hidden, use_bias=bias, rngs=rngs)
+        self.down = Linear(hidden, width, use_bias=bias, rngs=rngs)
 
     def __call__(self, x: Float[Array, "*axes width"]) -> Float[Array, "*axes width"]:
         return self.down(jax.nn.relu(self.up(x)))

@@ -19,6 +19,7 @@ from jaxtyping import Array, Bool, Float, Int
 
 from seq2seq_core.models.interface import Decoder, Encoded, Encoder, EncoderDecoder, State
 from seq2seq_core.models.layers import Dropout, Embedding, FeedForward, Settings, for_each_beam, sinusoids
+from seq2seq_core.models.linear import Linear
 from seq2seq_core.text.tokenizer import PAD
 
 
@@ -65,7 +66,7 @@ class Decay(nnx.Module):
     """log a for each head. The heads start with memories from about 4 to 400 tokens long."""
 
     def __init__(self, config: SSMConfig, rngs: nnx.Rngs) -> None:
-        self.linear = nnx.Linear(config.width, config.heads, kernel_init=nnx.initializers.zeros, rngs=rngs)
+        self.linear = Linear(config.width, config.heads, kernel_init=nnx.initializers.zeros, rngs=rngs)
 
     def __call__(self, x: Float[Array, "*axes width"]) -> Float[Array, "*axes heads"]:
         return jax.nn.log_sigmoid(self.linear(x) / 4 + jnp.linspace(1.0, 6.0, self.linear.out_features))
@@ -75,12 +76,12 @@ class Block(nnx.Module):
     def __init__(self, config: SSMConfig, rngs: nnx.Rngs) -> None:
         self.heads, self.size = config.heads, config.width // config.heads
         self.norm = nnx.RMSNorm(config.width, rngs=rngs)
-        self.qkv = nnx.Linear(config.width, 3 * config.width, rngs=rngs)
+        self.qkv = Linear(config.width, 3 * config.width, rngs=rngs)
         self.mix = nnx.Param(jax.random.uniform(rngs.params(), (3 * config.width,), maxval=0.5))
         self.decay = Decay(config, rngs)
         self.head_norm = nnx.RMSNorm(self.size, epsilon=1e-3, rngs=rngs)
-        self.gate = nnx.Linear(config.width, config.width, rngs=rngs)
-        self.output = nnx.Linear(config.width, config.width, rngs=rngs)
+        self.gate = Linear(config.width, config.width, rngs=rngs)
+        self.output = Linear(config.width, config.width, rngs=rngs)
         self.feed_forward_norm = nnx.RMSNorm(config.width, rngs=rngs)
         self.feed_forward = FeedForward(config.width, config.hidden, rngs)
         self.dropout = Dropout(config.dropout)
@@ -107,7 +108,7 @@ class Writer(nnx.Module):
     """The writing half of the recurrence: it leaves the matrices that one decoder layer starts from."""
 
     def __init__(self, config: SSMConfig, rngs: nnx.Rngs) -> None:
-        self.kv = nnx.Linear(config.width, 2 * config.width, rngs=rngs)
+        self.kv = Linear(config.width, 2 * config.width, rngs=rngs)
         self.heads = config.heads
 
     def __call__(self, x: Float[Array, "batch source width"], mask: Bool[Array, "batch source"]) -> Array:

@@ -1,5 +1,6 @@
 """From a recipe's corpora to the batches of each pass."""
 
+import math
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -98,7 +99,8 @@ class Dataset:
         if self.recipe.augment:
             extra = self._augmenter.sample(self.recipe.augment, random.Random(int(rng.integers(2**63))))
             examples = batches.concatenate([examples, self._encode(extra)])
-        return batches.make_batches(examples, self.buckets, rng)
+        shuffled = batches.make_batches(examples, self.buckets, rng)
+        return shuffled[: math.ceil(self.recipe.pass_share * len(shuffled))]
 
     @cached_property
     def _augmenter(self) -> Augmenter:

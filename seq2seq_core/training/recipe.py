@@ -34,12 +34,15 @@ class Recipe:
     batch_tokens: PositiveInt = 8192
 
     passes: PositiveInt = 20
+    pass_share: Annotated[float, Field(gt=0, le=1)] = 1.0  # below 1, a pass reads a random part of the data
     optimizer: Literal["muon", "adam"] = "muon"
     learning_rate: PositiveFloat = 4e-3
     schedule: Literal["linear", "constant"] = "linear"  # linear: up for 3% of the run, then down to zero
     weight_decay: NonNegativeFloat = 0.05
     label_smoothing: Fraction = 0.1
     clip_norm: PositiveFloat = 1.0
+    # What the large products round their inputs to. bfloat16 is faster only where the hardware has it.
+    precision: Literal["float32", "bfloat16"] = "float32"
     keep: Literal["best", "last"] = "best"  # best by validation chrF
 
     def __post_init__(self) -> None:

@@ -15,7 +15,8 @@ from jaxtyping import Array, Float, Int
 from seq2seq_core.data.batches import Batch
 from seq2seq_core.decoding.scoring import shift_right
 from seq2seq_core.models.interface import EncoderDecoder
-from seq2seq_core.models.layers import enable_dropout
+from seq2seq_core.models.layers import Embedding, enable_dropout
+from seq2seq_core.models.linear import Linear
 from seq2seq_core.text.tokenizer import PAD
 from seq2seq_core.training.recipe import Recipe
 
@@ -144,6 +145,9 @@ class Learner:
         model = self._assemble(weights, frozen)
         if step is not None:
             enable_dropout(model, jax.random.fold_in(jax.random.key(self._recipe.seed), step))
+            for _, module in nnx.iter_modules(model):
+                if isinstance(module, Linear | Embedding):
+                    module.dtype = self._recipe.precision
         target = jnp.asarray(batch.target)
         logits, _ = model(batch.source, shift_right(target, self._start))
         return masked_loss(logits, target, self._recipe.label_smoothing)

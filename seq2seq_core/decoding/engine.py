@@ -55,11 +55,16 @@ class Shape:
         sampling = job.method if isinstance(job.method, Sampling) else None
         return cls(_round_up(job.length, SOURCE_LENGTHS), _round_up(job.method.size, WIDTHS), sampling)
 
-    @property
-    def rows(self) -> int:
-        """Sentences in a full batch. It runs until its last one ends, so on a CPU, small is fast."""
-        budget = 320 if jax.default_backend() == "cpu" else 20_480
-        return max(1, budget // (self.length * self.width))
+
+def batch_budget(weight_bytes: int) -> int:
+    """How large a batch should be, in sentences × source length × beams.
+
+    A batch runs until its last sentence ends, so a small one wastes least. But weights that do not fit in the
+    processor's cache come from memory at every step, and then it pays to share that among more sentences.
+    """
+    if jax.default_backend() != "cpu":
+        return 20_480
+    return 320 if weight_bytes < 32e6 else 1_280
 
 
 class Engine:
@@ -69,6 +74,7 @@ class Engine:
         self._graph, state = nnx.split(model)
         self._weights = jax.tree.leaves(state)
         self._tree: Any = jax.tree.structure(state)
+        self._budget = batch_budget(sum(weight.nbytes for weight in self._weights))
         self._compiled: dict[object, Callable[..., Any]] = {}
         self._compiling: defaultdict[object, threading.Lock] = defaultdict(threading.Lock)
 
@@ -78,7 +84,7 @@ class Engine:
 
     def run(self, jobs: Sequence[Job], *, threads: int = CORES) -> Generator[tuple[int, Trace], None, None]:
         """Each job's index and trace, as they are ready. Closing the iterator stops the work."""
-        batches = _plan(jobs)
+        batches = _plan(jobs, self._budget)
         if threads == 1 or len(batches) == 1:
             for batch in batches:
                 yield from self._run_batch(jobs, *batch)
@@ -170,7 +176,7 @@ class Engine:
         return score_target(self._model(weights), source, target, self._tokenizer.start)
 
 
-def _plan(jobs: Sequence[Job]) -> list[tuple[Shape, int, list[int]]]:
+def _plan(jobs: Sequence[Job], budget: int) -> list[tuple[Shape, int, list[int]]]:
     """Batches of similar length: each one's shape, number of rows, and jobs."""
     groups: defaultdict[Shape, list[int]] = defaultdict(list)
     for index in sorted(range(len(jobs)), key=lambda index: len(jobs[index].source)):
@@ -178,7 +184,7 @@ def _plan(jobs: Sequence[Job]) -> list[tuple[Shape, int, list[int]]]:
     batches = []
     for shape, indices in groups.items():
         # A few sentences go one by one: that shape is compiled already, and carries no filler.
-        rows = shape.rows if len(indices) > 8 else 1
+        rows = max(1, budget // (shape.length * shape.width)) if len(indices) > 8 else 1
         batches += [(shape, rows, indices[first : first + rows]) for first in range(0, len(indices), rows)]
     # Bit-reversed order visits every length early, so a chart fills in evenly.
     return [batches[i] for i in sorted(range(len(batches)), key=lambda i: f"{i:032b}"[::-1])]

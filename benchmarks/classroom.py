@@ -115,7 +115,7 @@ def lesson(server: Server, seconds: float, beam_size: int) -> tuple[float, str]:
 
     waits = np.concatenate(together(CLASS, attend))
     median, slow = np.percentile(waits, [50, 95]) * 1000
-    return slow, f"{len(waits)} answers, no error; median {median:.0f} ms, 95% {slow:.0f} ms"
+    return float(slow), f"{len(waits)} answers, no error; median {median:.0f} ms, 95% {slow:.0f} ms"
 
 
 def steady(server: Server, seconds: float) -> Iterator[Row]:

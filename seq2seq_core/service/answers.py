@@ -1,6 +1,5 @@
 """One text, translated and scored: by one system, by several side by side, or at every beam size."""
 
-import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -53,8 +52,9 @@ class Answer:
 
 
 def answer(translator: Translator, text: str, method: Method, references: Sequence[str] = ()) -> Answer:
+    compiled = _compilations
     translation, seconds = _timed(translator, text, method)
-    if _thread.compiled and len(text) <= SHORT_CHARACTERS:
+    if _compilations > compiled and len(text) <= SHORT_CHARACTERS:
         # Times get compared, and a first one that is mostly compilation would teach the wrong lesson.
         translation, seconds = _timed(translator, text, method)
     seen, sentences = translator.seen, [result.sentence.text for result in translation.sentences]
@@ -70,18 +70,18 @@ def answer(translator: Translator, text: str, method: Method, references: Sequen
 
 
 def _timed(translator: Translator, text: str, method: Method) -> tuple[Translation, float]:
-    _thread.compiled, started = False, time.perf_counter()
+    started = time.perf_counter()
     [(_, translation)] = translator.stream([text], method, threads=1)  # one visitor, one core
     return translation, time.perf_counter() - started
 
 
-def _note_compiling(event: str, duration_secs: float, **details: str | int) -> None:
-    if event.startswith("/jax/core/compile/"):
-        _thread.compiled = True
+def _count_compilation(event: str, duration_secs: float, **details: str | int) -> None:
+    global _compilations
+    _compilations += event.endswith("/backend_compile_duration")
 
 
-_thread = threading.local()
-jax.monitoring.register_event_duration_secs_listener(_note_compiling)
+_compilations = 0
+jax.monitoring.register_event_duration_secs_listener(_count_compilation)
 
 
 def sweep(translator: Translator, text: str, alpha: float, references: Sequence[str] = ()) -> list[Answer]:

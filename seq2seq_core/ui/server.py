@@ -37,8 +37,7 @@ def run(service: Service, host: str | None, port: int | None) -> None:
     with _private_files():
         app = page.build(service).queue(max_size=MOST_QUEUED)
         _launch(app, host or ("0.0.0.0" if os.environ.get("SPACE_ID") else "127.0.0.1"), port)
-        gc.freeze()  # or each full collection pauses to walk through all of JAX and Gradio
-        sys.setswitchinterval(0.001)  # a request changes threads often, and waits this long behind busy ones
+        _tune_for_a_class(app)
         warmup.start(service)
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the files are removed
@@ -46,6 +45,15 @@ def run(service: Service, host: str | None, port: int | None) -> None:
     # A background thread may be inside XLA, which aborts the process if Python shuts down around it.
     sys.stdout.flush()
     atexit.register(os._exit, 0)
+
+
+def _tune_for_a_class(app: gr.Blocks) -> None:
+    # For each new visitor Gradio inspects every component's signature again, which takes longer than a
+    # translation. The components never change, so each can answer with a copy.
+    for block in app.blocks.values():
+        block.get_config = block.get_config().copy  # type: ignore[method-assign, assignment]
+    gc.freeze()  # or each full collection pauses to walk through all of JAX and Gradio
+    sys.setswitchinterval(0.001)  # a request changes threads often, and waits this long behind busy ones
 
 
 @contextmanager

@@ -73,7 +73,17 @@ def test_every_spelling_reads_as_the_tidy_one(typed, tidy):
             "C++",
             "snake_case",
         ],
-        *["40712", "555-123-4567", "X1", "<eos>", "<img src=x onerror=alert(1)>", "**a**"],
+        *[
+            "40712",
+            "3.14159",
+            "+33 6 12 34 56 78",
+            "C:\\me\\a.doc",
+            "555-123-4567",
+            "X1",
+            "<eos>",
+            "<img src=x onerror=alert(1)>",
+            "**a**",
+        ],
     ],
 )
 def test_a_span_passes_the_model_untouched(span):
@@ -101,6 +111,7 @@ def test_each_span_comes_back_once_whatever_the_model_does(output, expected):
         ("Mr. Lee left. I stayed.\nWhy?", 3),
         ("  Go.\r\n\r\n\tStop!\n", 2),
         ('"I am tired. Go home."', 2),
+        ("No. I am tired.I want No. 5.", 3),
         ("1. Buy milk\n- Call Ana 👍", 2),
         ("🎉 I won. 🎉 See example.org. It is 3.5 km away.", 3),
     ],

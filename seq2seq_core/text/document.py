@@ -18,6 +18,8 @@ _DECORATION = rf"(?:{EMOJI}| )"
 _LEAD = regex.compile(rf"(?:{_DECORATION}|(?:[-*•–—>]|#+|\d{{1,2}}[.)]) )*")  # emoji, bullets, numbering
 _TRAIL = regex.compile(rf"(?r){_DECORATION}*$")
 _ENCLOSED = regex.compile(r'(")([^"]+)(")|(\()([^()]+)(\))|(\[)([^\[\]]+)(\])')
+_NO = regex.compile(r"\bNo(?=\. \p{L})")  # the splitter would take it for the No. of No. 5
+_SENTENCE_GAP = regex.compile(r"(?<= )|(?= )|(?<=\p{Ll}{2}[.?!])(?:I\b|\p{Lu}\p{Ll})")  # or a forgotten space
 _ADDED_STOP = regex.compile(r"(?<![.])(?:\.| ?!)$")
 
 
@@ -81,14 +83,15 @@ class Document:
 
 def split_sentences(line: str, alphabet: str) -> list[str]:
     """The sentences of a normalised line, each with the space that follows it."""
-    if not regex.search(r"[.?!].* ", line):
+    if not regex.search(r"[.?!].", line):
         return [line]
     # A dot inside an address ends nothing, so the splitter sees a mask of the same length.
     masked = spans_to_protect(alphabet).sub(lambda match: "X".ljust(len(match[0]), "x"), line)
+    masked = _NO.sub("Go", masked)
     starts = [0]
     for boundary in sentencex.get_sentence_boundaries("en", masked):
         start = boundary["start_index"]
-        if 0 < start < len(line) and " " in line[start - 1 : start + 1]:
+        if 0 < start < len(line) and _SENTENCE_GAP.match(masked, start):
             starts.append(start)
     return [line[start:end] for start, end in zip(starts, [*starts[1:], len(line)], strict=True)]
 

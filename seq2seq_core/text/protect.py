@@ -26,6 +26,8 @@ _ALWAYS = (
     rf"(?:{EMOJI})+",
     rf"{_OTHER_SCRIPT}(?:{_OTHER_SCRIPT}|[\p{{Inherited}}\u3001-\u303f\u30fc])*",
     r"(?<![\w.,])\+?\d{1,4}(?:[-/.]\d{2,4}){2,}\b",  # telephone number, or date in figures
+    r"(?<!\w)(?:\+\d{1,4}(?: \d{1,4}){2,}|\d+\.\d{5,})\b",  # international number, or long decimal
+    r"(?<!\S)(?:[A-Za-z]:\\|~?/(?=\w+/))\S*(?<![.,;:!?')\"])",  # path
     r"(?<!\w)(?=\w*?(?:\d{5}|X\d))\w+(?:[.,]\d+)?",  # long number, or typed text that looks like a stand-in
 )
 _LAST_MARKS = regex.compile(r"(?r)[ .?!]*$")

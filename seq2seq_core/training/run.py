@@ -32,6 +32,7 @@ from seq2seq_core.training.recipe import Recipe, load_recipe
 from seq2seq_core.training.step import Learner, Loss, learning_rate
 from seq2seq_core.translator import Translator
 
+OWN_CORPUS_PASSES = 4
 SAVE_EVERY_SECONDS = 60
 CHECK_EVERY_STEPS = 10  # reading a loss waits for the device, so not after every step
 
@@ -41,6 +42,8 @@ def train(recipe: Recipe | str, out: str | os.PathLike[str], corpora: Sequence[s
     recipe = load_recipe(recipe) if isinstance(recipe, str) else recipe
     if corpora:
         recipe = replace(recipe, corpora=dict.fromkeys(map(str, corpora), 1), also_validate_on=None)
+        if recipe.pass_share < 1:  # a sample suits the recipe's large corpus, and would waste a user's own
+            recipe = replace(recipe, pass_share=1.0, passes=max(recipe.passes, OWN_CORPUS_PASSES))
     cache_compilations()
     settings = asdict(checkpoint.Config(recipe.architecture, recipe.model).settings())
     lines = Lines.of(recipe)

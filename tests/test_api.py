@@ -144,7 +144,16 @@ def test_uploads_and_requests_have_limits_and_a_server_file_is_not_an_upload(ser
 
 
 def test_a_port_in_use_is_one_line_and_status_2(server):
-    command = [sys.executable, "-m", "seq2seq_core", "serve", "--port", str(urlsplit(server.url).port)]
+    command = [
+        sys.executable,
+        "-m",
+        "seq2seq_core",
+        "serve",
+        "--model",
+        "gru",
+        "--port",
+        str(urlsplit(server.url).port),
+    ]
     result = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert result.returncode == 2
     assert result.stderr.splitlines()[-1].startswith("Error: Cannot listen on 127.0.0.1, port")

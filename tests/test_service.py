@@ -67,7 +67,9 @@ def test_a_method_takes_only_its_own_settings():
 
 
 def test_stand_ins_are_not_new_words_and_sloppy_typing_still_counts_as_seen(load):
-    found = answers.answer(load("gru"), "Send the eigenvector to ana@example.org\ni am tired", Beam(1))
+    found = answers.answer(
+        load("transformer"), "Send the eigenvector to ana@example.org\ni am tired", Beam(1)
+    )
     assert found.new_words == ("eigenvector",) and found.in_training
 
 
@@ -100,15 +102,15 @@ def curves(long, method=Beam(), decoded=100):  # noqa: B008
 @pytest.mark.parametrize(
     ("long", "says"),
     [
-        ((30, 50, 60, 70), "both lose less"),
-        ((30, 29, 60, 70), "larger state does not"),
-        ((30, 50, 30, 70), "attention does not"),
+        ((32, 40, 60, 72), "a larger state or attention ssm keeps 50%, gru-attention keeps 75% and"),
+        ((32, 29, 60, 72), "with attention gru-attention keeps 75% and transformer keeps 90%."),
+        ((32, 40, 30, 33), "gru keeps 40% of its score, while with a larger state ssm keeps 50%."),
         ((60, 60, 61, 59), "no clear bottleneck"),
     ],
 )
 def test_the_reading_follows_the_curves_whether_or_not_they_fit_the_story(long, says):
     reading = findings.read_classroom(curves(long))
-    assert f"gru from 80 to {long[0]}" in reading and says in reading
+    assert f"from 80 to {long[0]} for gru," in reading and says in reading
     assert reading.count(". ") == 1
 
 

@@ -18,7 +18,9 @@ KINDS = {
 CLEAR_GAIN = 10  # points of sentence chrF
 PATIENCE_SECONDS = 5  # after this, a slow model's examples come from what it has decoded so far
 SHORT_WORDS, LONG_WORDS = 8, 25
-NOTABLE = 3  # points of mean chrF; a smaller gap is within the noise of about a hundred sentences
+NOTABLE = (
+    0.05  # of the score on short sentences; a smaller gap is within the noise of about a hundred sentences
+)
 
 
 def rivals(kind: str, model: str) -> tuple[System, System]:
@@ -63,22 +65,24 @@ def _reading(curves: dict[str, Curve]) -> str | None:
         if not all(ends):
             return None
         short[model], long[model] = (fmean([b.chrf for b in end], [b.count for b in end]) for end in ends)
-    moves = [f"{model} from {short[model]:.0f} to {long[model]:.0f}" for model in curves]
+    moves = [f"from {short[model]:.0f} to {long[model]:.0f} for {model}" for model in curves]
     first = (
-        f"From short sentences (up to {SHORT_WORDS} words) to long ones ({LONG_WORDS} or more), "
-        f"mean chrF goes for {', '.join(moves[:-1])} and {moves[-1]}."
+        f"Between short sentences (up to {SHORT_WORDS} words) and long ones ({LONG_WORDS} or more), "
+        f"mean chrF goes {_listed(moves)}."
     )
-    change = {model: long[model] - short[model] for model in curves}
-    attention = min(change["gru-attention"], change["transformer"]) - change["gru"] >= NOTABLE
-    state = change["ssm"] - change["gru"] >= NOTABLE
-    if attention and state:
-        second = (
-            "Length costs gru's one fixed vector most: attention and ssm's larger state both lose less to it."
+    # Shares and not points, since a model that starts low has few points to lose.
+    kept = {model: long[model] / max(short[model], 1) for model in curves}
+    better = [model for model in curves if kept[model] - kept["gru"] >= NOTABLE]
+    if not better:
+        return (
+            f"{first} No model bears length clearly better than gru, so this set shows no clear bottleneck."
         )
-    elif attention:
-        second = "Both models with attention bear length better than gru, while ssm's larger state does not."
-    elif state:
-        second = "ssm's larger state bears length better than gru, while attention does not in both models."
-    else:
-        second = "On this set length costs gru about as much as the others, so it shows no clear bottleneck."
-    return f"{first} {second}"
+    escapes = ["a larger state"] * ("ssm" in better) + ["attention"] * (better != ["ssm"])
+    return (
+        f"{first} With one fixed vector gru keeps {kept['gru']:.0%} of its score, while with "
+        f"{' or '.join(escapes)} {_listed([f'{model} keeps {kept[model]:.0%}' for model in better])}."
+    )
+
+
+def _listed(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

@@ -10,7 +10,7 @@ class Example:
 
 
 TRANSLATE = {
-    "Everyday": Example("My sister is waiting for us at the station.", "Ma sœur nous attend à la gare."),
+    "Everyday": Example("My brother is waiting for us at the station.", "Mon frère nous attend à la gare."),
     "Long": Example(
         "When we got home last night, my brother told me that he had lost the keys to the car "
         "that our parents had lent him for the weekend.",
@@ -28,10 +28,10 @@ TRANSLATE = {
     "Paragraph": Example("Mr. Lee left. I stayed.\nWrite to ana@example.org 🎉", ""),
 }
 
-# `transformer` gives three different translations of it at beam sizes 1, 2 and 5.
+# `transformer` gives three different translations of it at beam sizes 1, 2 and 5, and the last is right.
 COMPARE = Example(
-    "I forgot to tell you that the shop closes early today.",
-    "J'ai oublié de te dire que le magasin ferme tôt aujourd'hui.",
+    "The doctor told me to walk every day.",
+    "Le médecin m'a dit de marcher tous les jours.",
 )
 
 INSPECT = Example("Can you show me the red car?", "Peux-tu me montrer la voiture rouge ?")

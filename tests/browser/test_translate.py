@@ -57,7 +57,7 @@ def test_one_click_draws_the_four_classroom_models_and_a_link_brings_them_back(v
     page = visit(method="greedy")
     expect(page.locator(".plot.length .legendtext").first).to_have_text("transformer, greedy")
     press(page, "Draw all four classroom models")
-    expect(page.locator(".reading")).to_contain_text("gru from")
+    expect(page.locator(".reading")).to_contain_text("for gru,")
     again = visit(link(page))
     expect(again.locator(".reading")).to_have_text(page.locator(".reading").inner_text())
     assert len({trace["line"]["color"] for trace in traces(again, "length").values() if "line" in trace}) == 4

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import cached_property
 from typing import overload
 
@@ -14,7 +15,9 @@ from seq2seq_core.decoding.methods import Beam, Method, Sampling
 from seq2seq_core.errors import UserError
 from seq2seq_core.results import Alternative, SentenceResult, Translation, combine
 from seq2seq_core.runtime import cache_compilations
+from seq2seq_core.text.copying import mend_names
 from seq2seq_core.text.document import Document, Sentence
+from seq2seq_core.text.spelling import WORD, is_word
 from seq2seq_core.text.tokenizer import UNKNOWN_MARK
 
 
@@ -114,7 +117,21 @@ class Translator:
     def parse(self, text: str) -> Document:
         if not isinstance(text, str):
             raise UserError(f"The English must be text, not {type(text).__name__}.")
-        return Document.parse(text, self.tokenizer.alphabet, self.config.text)
+        pieces = Document.parse(text, self.tokenizer.alphabet, self.config.text).pieces
+        return Document(
+            tuple(self._lone_word(piece) if isinstance(piece, Sentence) else piece for piece in pieces)
+        )
+
+    def _lone_word(self, sentence: Sentence) -> Sentence:
+        """Keep a word typed alone in lower case if its capital would break it up.
+
+        The model knows `dog` as one token from thousands of sentences, and would copy `D` `og` as a name.
+        """
+        word = sentence.text[:-1]
+        if sentence.added_stop == "." and word.isalpha() and is_word(word):
+            spellings = word, word.lower()
+            return replace(sentence, text=min(spellings, key=lambda w: len(self.tokenizer.encode(w))) + ".")
+        return sentence
 
     def job(self, sentence: Sentence, method: Method, prefix: str = "") -> Job:
         forced = self.encode(sentence.to_model(prefix, whole=False)) if prefix.strip() else ()
@@ -131,12 +148,11 @@ class Translator:
 
     def read(self, sentence: Sentence, job: Job, trace: Trace) -> SentenceResult:
         """Turn a search's hypotheses into ranked French."""
-        found = [
-            Alternative(
-                sentence.to_user(self.tokenizer.decode(h.tokens)), h.score, h.log_prob, h.tokens, h.cut_off
-            )
-            for h in trace.hypotheses()
-        ]
+        names = self._new_names(sentence.text)
+        found = []
+        for h in trace.hypotheses():
+            french = sentence.to_user(mend_names(self.tokenizer.decode(h.tokens), sentence.text, names))
+            found.append(Alternative(french, h.score, h.log_prob, h.tokens, h.cut_off))
         if not found:
             raise UserError(f"{self.name} gives no output any probability. Its weights must be damaged.")
         if isinstance(job.method, Sampling) and len(found) > 1:
@@ -149,6 +165,12 @@ class Translator:
         for alternative in found:  # two token sequences can spell the same text
             distinct.setdefault(alternative.text, alternative)
         return SentenceResult(sentence, len(job.source), tuple(distinct.values())[: job.method.size])
+
+    def _new_names(self, english: str) -> list[str]:
+        """Capitalised words that training never showed. The model can only copy those."""
+        words = [word.removesuffix("'s") for word in WORD.findall(english) if word[0].isupper()]
+        unusual = " ".join(word for word in words if not is_word(word))
+        return self.seen.new_words(unusual) if unusual and self.seen else []
 
     def _warnings(self, results: Sequence[SentenceResult]) -> tuple[str, ...]:
         warnings, longest = [], self.config.longest_source

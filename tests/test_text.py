@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from seq2seq_core import catalog, checkpoint
+from seq2seq_core.text.copying import mend_names
 from seq2seq_core.text.document import Document
 from seq2seq_core.text.normalize import normalize, normalize_french, normalize_like_book, respell_french
 from seq2seq_core.text.protect import restore
@@ -133,6 +134,14 @@ def test_blank_text_gives_nothing():
 def test_a_stop_that_was_not_typed_is_not_given_back():
     [statement], [question] = parse("hello").sentences, parse("why").sentences
     assert [statement.to_user("Salut !"), question.to_user("Pourquoi ?")] == ["Salut", "Pourquoi ?"]
+
+
+def test_a_misspelt_name_is_mended_and_a_lost_one_is_not_guessed():
+    english, names = "Ana met Wojciech and Itziar.", ["Wojciech", "Itziar"]
+    assert (
+        mend_names("Ana parle de Wojiech et d'Itzar.", english, names) == "Ana parle de Wojciech et d'Itziar."
+    )
+    assert mend_names("Ana a vu Marie.", english, names) == "Ana a vu Marie."
 
 
 def test_french_and_textbook_conventions():

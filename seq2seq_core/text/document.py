@@ -35,7 +35,7 @@ class Sentence:
     def to_user(self, french: str) -> str:
         """The model's output as the user should get it."""
         if self.added_stop == ".":
-            french = _ADDED_STOP.sub("", french) or french
+            french = capitalize(_ADDED_STOP.sub("", french) or french)
         return restore(french, self.spans)
 
     def to_model(self, french: str, *, whole: bool = True) -> str:

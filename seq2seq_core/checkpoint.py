@@ -142,7 +142,7 @@ def named(state: nnx.State) -> dict[str, nnx.Variable]:
 
 
 def write_weights(folder: Path, state: nnx.State) -> None:
-    """Half precision halves the file. Loading widens the weights again, and all arithmetic is float32."""
+    """Half precision halves the file. Loading widens the weights again, and decoding is in float32."""
     arrays = {
         name: np.ascontiguousarray(variable[...], np.float16) for name, variable in named(state).items()
     }

@@ -46,6 +46,7 @@ passes = 8
 augment = 0.2
 learning_rate = 0.02
 [model]
+dropout = 0.1
 width = 32
 heads = 2
 hidden = 48

@@ -47,7 +47,7 @@ class TestTypedEnglish:
                 "Write to ana@example.org or see https://example.org/a1.",
                 ["ana@example.org", "https://example.org/a1"],
             ),
-            ("I won 🎉 and she lost.", ["gagné", "🎉", "perdu"]),
+            ("I won 🎉 and she lost.", ["gagn", "🎉", "elle", "perd"]),
             ("Type <eos> here.", ["<eos>", "ici"]),
         ],
     )

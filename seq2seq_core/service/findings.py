@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from statistics import fmean
 
 from seq2seq_core import catalog
@@ -9,6 +10,7 @@ from seq2seq_core.decoding.methods import Beam
 from seq2seq_core.evaluation.report import Contrast, align
 from seq2seq_core.service.inputs import System
 from seq2seq_core.service.run import Curve, Run
+from seq2seq_core.training.folder import read_history
 
 KINDS = {
     "beam-wins": "Beam beats greedy",
@@ -53,6 +55,17 @@ def read_classroom(curves: Sequence[Curve]) -> str | None:
         if all(model in alike for model in catalog.CLASSROOM):
             return _reading({model: alike[model] for model in catalog.CLASSROOM})
     return None
+
+
+@cache
+def uneven_training() -> str | None:
+    """A caution, if the classroom models did not all train for as long, since the gaps then have two causes."""
+    last = {name: read_history(catalog.SHIPPED / name)[-1] for name in catalog.CLASSROOM}
+    tokens = [record.target_tokens for record in last.values()]
+    if max(tokens) < 1.05 * min(tokens):
+        return None
+    passes = ", ".join(f"{name} {record.passes}" for name, record in last.items())
+    return f"Their training differs too, and explains part of the gaps. Passes over the data: {passes}."
 
 
 def _reading(curves: dict[str, Curve]) -> str | None:

@@ -17,7 +17,7 @@ Fraction = Annotated[float, Field(ge=0, lt=1)]
 
 @dataclass(frozen=True)
 class Recipe:
-    """The defaults are the budget that the four classroom models share."""
+    """The defaults are what the four classroom models share."""
 
     architecture: str
     model: dict[str, Any] = field(default_factory=dict)  # settings that differ from the architecture's own
@@ -29,14 +29,14 @@ class Recipe:
     also_validate_on: str | None = None  # a second validation set, which counts as much as the first
     text: Style = "natural"  # "book" also takes the textbook's lines in place of the split
     vocabulary: Annotated[int, Field(ge=259)] = 4096
-    augment: NonNegativeFloat = 1.0
+    augment: NonNegativeFloat = 0.6
     buckets: Annotated[tuple[PositiveInt, ...], Field(min_length=1)] = (10, 14, 20, 36, 64)
-    batch_tokens: PositiveInt = 8192
+    batch_tokens: PositiveInt = 4096
 
-    passes: PositiveInt = 20
+    passes: PositiveInt = 3
     pass_share: Annotated[float, Field(gt=0, le=1)] = 1.0  # below 1, a pass reads a random part of the data
     optimizer: Literal["muon", "adam"] = "muon"
-    learning_rate: PositiveFloat = 4e-3
+    learning_rate: PositiveFloat = 5e-3
     schedule: Literal["linear", "constant"] = "linear"  # linear: up for 3% of the run, then down to zero
     weight_decay: NonNegativeFloat = 0.05
     label_smoothing: Fraction = 0.1

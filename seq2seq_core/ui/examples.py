@@ -30,8 +30,8 @@ TRANSLATE = {
 
 # `transformer` gives three different translations of it at beam sizes 1, 2 and 5, and the last is right.
 COMPARE = Example(
-    "The doctor told me to walk every day.",
-    "Le médecin m'a dit de marcher tous les jours.",
+    "Is it true that your brother is going to open a restaurant in town?",
+    "Est-ce que c'est vrai que ton frère va ouvrir un restaurant en ville ?",
 )
 
 INSPECT = Example("Can you show me the red car?", "Peux-tu me montrer la voiture rouge ?")

@@ -59,7 +59,7 @@ def read_classroom(curves: Sequence[Curve]) -> str | None:
 
 @cache
 def uneven_training() -> str | None:
-    """A caution, if the classroom models did not all train for as long, since the gaps then have two causes."""
+    """A caution if the classroom models did not train for equally long: the gaps then have two causes."""
     last = {name: read_history(catalog.SHIPPED / name)[-1] for name in catalog.CLASSROOM}
     tokens = [record.target_tokens for record in last.values()]
     if max(tokens) < 1.05 * min(tokens):

@@ -19,6 +19,7 @@ KINDS = {
 }
 CLEAR_GAIN = 10  # points of sentence chrF
 PATIENCE_SECONDS = 5  # after this, a slow model's examples come from what it has decoded so far
+ENOUGH = 3  # but the search goes on until there are this many to step through
 SHORT_WORDS, LONG_WORDS = 8, 25
 NOTABLE = (
     0.05  # of the score on short sentences; a smaller gap is within the noise of about a hundred sentences
@@ -45,7 +46,7 @@ def examples(better: Run, worse: Run) -> Examples:
     pairs = [Contrast(row[0], row[1]) for row in align([better.scored(), worse.scored()]) if len(row) == 2]
     found = sorted((pair for pair in pairs if pair.difference >= CLEAR_GAIN), key=lambda p: -p.difference)
     patience_spent = min(better.seconds, worse.seconds) > PATIENCE_SECONDS
-    return Examples(found, len(pairs), finished or (patience_spent and bool(found)))
+    return Examples(found, len(pairs), finished or (patience_spent and len(found) >= ENOUGH))
 
 
 def read_classroom(curves: Sequence[Curve]) -> str | None:

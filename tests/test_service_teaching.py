@@ -41,7 +41,7 @@ def test_the_fixed_vector_loses_what_attention_keeps(load, name):
 
 def test_attention_crosses_where_french_swaps_noun_and_adjective(load):
     translator = load("gru-attention")
-    found = explain_decoding(translator, quoted(examples.INSPECT.text))
+    found = explain_decoding(translator, quoted("I want a red car."))
     reading = read_target(translator, found.sentence, found.alternatives[0].tokens)
     looks_at = {
         view.label.strip(): found.source_labels[row.argmax()].strip()

@@ -66,7 +66,7 @@ def uneven_training() -> str | None:
     if max(tokens) < 1.05 * min(tokens):
         return None
     passes = ", ".join(f"{name} {record.passes}" for name, record in last.items())
-    return f"Their training differs too, and explains part of the gaps. Passes over the data: {passes}."
+    return f"Unequal training explains part of the gaps. Passes: {passes}."
 
 
 def _reading(curves: dict[str, Curve]) -> str | None:

@@ -20,7 +20,7 @@ def with_text_layer(model: str, decode: Callable[[Tokens, int], Tokens]) -> Tran
     tokenizer = checkpoint.read_tokenizer(entry.config, entry.folder)
 
     def translate(texts: list[str]) -> list[str]:
-        documents = [Document.parse(text, tokenizer.alphabet) for text in texts]
+        documents = [Document.parse(text, tokenizer) for text in texts]
         sources = [tokenizer.encode(s.text) + [END] for document in documents for s in document.sentences]
         outputs = iter(
             decode([[*tokenizer.prompt, *s] for s in sources], length_limit(max(map(len, sources))))

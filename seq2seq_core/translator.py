@@ -3,7 +3,6 @@
 import os
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
-from dataclasses import replace
 from functools import cached_property
 from typing import overload
 
@@ -117,21 +116,7 @@ class Translator:
     def parse(self, text: str) -> Document:
         if not isinstance(text, str):
             raise UserError(f"The English must be text, not {type(text).__name__}.")
-        pieces = Document.parse(text, self.tokenizer.alphabet, self.config.text).pieces
-        return Document(
-            tuple(self._lone_word(piece) if isinstance(piece, Sentence) else piece for piece in pieces)
-        )
-
-    def _lone_word(self, sentence: Sentence) -> Sentence:
-        """Keep a word typed alone in lower case if its capital would break it up.
-
-        The model knows `dog` as one token from thousands of sentences, and would copy `D` `og` as a name.
-        """
-        word = sentence.text[:-1]
-        if sentence.added_stop == "." and word.isalpha() and is_word(word):
-            spellings = word, word.lower()
-            return replace(sentence, text=min(spellings, key=lambda w: len(self.tokenizer.encode(w))) + ".")
-        return sentence
+        return Document.parse(text, self.tokenizer, self.config.text)
 
     def job(self, sentence: Sentence, method: Method, prefix: str = "") -> Job:
         forced = self.encode(sentence.to_model(prefix, whole=False)) if prefix.strip() else ()

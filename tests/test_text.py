@@ -14,7 +14,7 @@ TOKENIZER = Tokenizer.train(["I am here.", "Je suis là, à côté."] * 3, 300)
 
 
 def parse(text):
-    return Document.parse(text, TOKENIZER.alphabet)
+    return Document.parse(text, TOKENIZER)
 
 
 def read(text):

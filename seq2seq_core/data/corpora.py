@@ -48,7 +48,7 @@ DOWNLOADS = {
         "GATITOS, Google Research, CC BY 4.0",
     ),
 }
-PACKAGED = ("general", "general-validation")
+PACKAGED = ("everyday", "general", "prose", "general-validation")
 
 
 def data_folder() -> Path:

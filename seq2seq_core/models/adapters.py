@@ -65,7 +65,10 @@ class NewLetters(nnx.Module):
         return jnp.where(letter.any(-1, keepdims=True), new, self.base(tokens))
 
     def logits(self, x: Float[Array, "*axes width"]) -> Float[Array, "*axes vocab"]:
-        return jax.lax.dynamic_update_slice_in_dim(self.base.logits(x), x @ self.columns(), T5_SPARE, axis=-1)
+        # Adding to the spare entries' logits has a far quicker gradient than writing over them.
+        table = self.base.table[...]
+        extra = matmul(x, self.columns() - table[:, slice(*self.ids)])
+        return self.base.logits(x) + matmul(extra, jax.nn.one_hot(jnp.arange(*self.ids), table.shape[1]))
 
     def merged(self) -> Embedding:
         self.base.table[...] = self.base.table[...].at[:, slice(*self.ids)].set(self.columns())

@@ -5,6 +5,7 @@ from functools import partial
 import jax
 import jax.numpy as jnp
 from flax import nnx
+from jax.experimental.layout import Layout, with_layout_constraint
 from jax.typing import DTypeLike
 from jaxtyping import Array, Float
 
@@ -23,24 +24,27 @@ def matmul(x: Float[Array, "*axes inputs"], w: Array, dtype: DTypeLike | None = 
 
 
 # The gradient is the usual one, written out so that each transpose is done first. Left to itself XLA folds
-# the transposes into the products, and on a CPU then picks kernels that take half as long again.
+# the transposes into the products, and on a CPU then picks kernels that take up to twice as long.
 @partial(jax.custom_vjp, nondiff_argnums=(0,))
 def _matmul(dtype: DTypeLike, x: Array, w: Array) -> Array:
     return jnp.dot(x.astype(dtype), w.astype(dtype), preferred_element_type=jnp.float32)
 
 
 def _forward(dtype: DTypeLike, x: Array, w: Array) -> tuple[Array, tuple[Array, Array]]:
-    return _product(dtype, x, w), (x.astype(dtype), w)
+    x, w = x.astype(dtype), w.astype(dtype)
+    return _product(x, w), (x, w)
 
 
 def _backward(dtype: DTypeLike, saved: tuple[Array, Array], gradient: Array) -> tuple[Array, Array]:
-    x, w = saved
-    return _product(dtype, gradient, w.T), _product(dtype, x.T, gradient)
+    (x, w), gradient = saved, gradient.astype(dtype)
+    # The same product either way round: transpose the smaller factor.
+    for_w = _product(x.T, gradient) if x.size <= gradient.size else _product(gradient.T, x).T
+    return _product(gradient, w.T), for_w
 
 
-def _product(dtype: DTypeLike, a: Array, b: Array) -> Array:
-    a, b = jax.lax.optimization_barrier((a.astype(dtype), b.astype(dtype)))
-    return jnp.dot(a, b, preferred_element_type=jnp.float32)
+def _product(a: Array, b: Array) -> Array:
+    by_rows = partial(with_layout_constraint, layouts=Layout(major_to_minor=(0, 1)))
+    return by_rows(jnp.dot(by_rows(a), by_rows(b), preferred_element_type=jnp.float32))
 
 
 _matmul.defvjp(_forward, _backward)

@@ -9,7 +9,8 @@ import sentencex
 
 from seq2seq_core.text.normalize import normalize, normalize_french, normalize_like_book
 from seq2seq_core.text.protect import EMOJI, protect, protect_same, restore, spans_to_protect
-from seq2seq_core.text.spelling import WORD, capitalize, missing_stop, recase
+from seq2seq_core.text.spelling import WORD, capitalize, is_word, missing_stop, recase
+from seq2seq_core.text.tokenizer import Tokenizer
 
 Style = Literal["natural", "book"]
 
@@ -42,19 +43,23 @@ class Sentence:
         """A translation, or the start of one, as the model would have to write it."""
         if self.style == "book":
             return normalize_like_book(french)
-        french = capitalize(protect_same(normalize(french), self.spans))
+        french = protect_same(normalize(french), self.spans)
+        french = french[:1].lower() + french[1:] if self.text[:1].islower() else capitalize(french)
         if whole and self.added_stop and missing_stop(french):
             french += self.added_stop
         return normalize_french(french)
 
 
-def prepare(sentence: str, alphabet: str, style: Style = "natural") -> Sentence:
+def prepare(sentence: str, tokenizer: Tokenizer, style: Style = "natural") -> Sentence:
     """Tidy one normalised sentence. Training and translation both come through here."""
-    text, spans = protect(sentence, alphabet)
+    text, spans = protect(sentence, tokenizer.alphabet)
     if style == "book":
         return Sentence(normalize_like_book(text), spans, style=style)
     text = recase(text)
     stop = missing_stop(text)
+    if stop == "." and text.isalpha() and is_word(text):
+        # A model knows `dog` as one token from thousands of sentences, and would copy `D` `og` as a name.
+        text = min(text, text.lower(), key=lambda spelling: len(tokenizer.encode(spelling)))
     return Sentence(text + stop, spans, stop)
 
 
@@ -63,10 +68,10 @@ class Document:
     pieces: tuple[str | Sentence, ...]  # a plain string is passed through
 
     @classmethod
-    def parse(cls, text: str, alphabet: str, style: Style = "natural") -> "Document":
+    def parse(cls, text: str, tokenizer: Tokenizer, style: Style = "natural") -> "Document":
         pieces: list[str | Sentence] = []
         for typed in _LINE_BREAK.split(text) if normalize(text) else ():
-            line = list(_parse_line(normalize(typed), alphabet, style))
+            line = list(_parse_line(normalize(typed), tokenizer, style))
             indent = typed[: len(typed) - len(typed.lstrip(" \t"))]
             pieces += [indent, *line] if any(isinstance(piece, Sentence) for piece in line) else [typed]
         return cls(tuple(pieces))
@@ -104,15 +109,15 @@ def peel(segment: str) -> tuple[str, str, str]:
     return segment[:start], segment[start:end], segment[end:]
 
 
-def _parse_line(line: str, alphabet: str, style: Style) -> Iterator[str | Sentence]:
-    for segment in split_sentences(line, alphabet):
+def _parse_line(line: str, tokenizer: Tokenizer, style: Style) -> Iterator[str | Sentence]:
+    for segment in split_sentences(line, tokenizer.alphabet):
         before, core, after = peel(segment)
         yield before
         if enclosed := _ENCLOSED.fullmatch(core):
             # The splitter keeps a quotation whole, however many sentences it holds.
             opening, inside, closing = filter(None, enclosed.groups())
-            yield from (opening, *_parse_line(inside, alphabet, style), closing)
+            yield from (opening, *_parse_line(inside, tokenizer, style), closing)
         else:
-            has_english = WORD.search(spans_to_protect(alphabet).sub(" ", core))
-            yield prepare(core, alphabet, style) if has_english else core
+            has_english = WORD.search(spans_to_protect(tokenizer.alphabet).sub(" ", core))
+            yield prepare(core, tokenizer, style) if has_english else core
         yield after

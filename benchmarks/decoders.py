@@ -4,9 +4,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from seq2seq_core import catalog, checkpoint
-from seq2seq_core.decoding.engine import length_limit
 from seq2seq_core.decoding.hypotheses import ranking_score
 from seq2seq_core.decoding.methods import Beam
+from seq2seq_core.decoding.plan import length_limit
 from seq2seq_core.text.document import Document
 from seq2seq_core.text.tokenizer import END
 

@@ -164,17 +164,11 @@ def measure_rows(limits: machine.Limits) -> Iterator[Row]:
 
     recipe = load_recipe("transformer")
     batches = Dataset(recipe, Lines.of(recipe), Translator.load("transformer").tokenizer).for_pass(0)[:6]
-    ours = apart(training, trainers.ours, batches)
-    peer = best(training, [partial(trainers.pytorch, threads) for threads in THREADS], batches)
-    share = machine.training_share(batches, ours.seconds, limits)
-    yield Row(
-        "train_vs_pytorch",
-        f"transformer, a step of {recipe.batch_tokens:,} tokens",
-        "PyTorch",
-        ours,
-        peer,
-        share,
-    )
+    for key, precision in (("train_vs_pytorch", "float32"), ("train_bfloat16_vs_pytorch", "bfloat16")):
+        ours = apart(training, partial(trainers.ours, precision), batches)
+        peer = best(training, [partial(trainers.pytorch, precision, threads) for threads in THREADS], batches)
+        work = f"transformer, a {precision} step of {recipe.batch_tokens:,} tokens"
+        yield Row(key, work, "PyTorch", ours, peer, machine.training_share(batches, ours.seconds, limits))
 
 
 def main() -> None:

@@ -12,7 +12,7 @@ import transformers
 
 from seq2seq_core import Beam, Translator
 from seq2seq_core.data.corpora import load_test_set
-from seq2seq_core.decoding.engine import Job, length_limit
+from seq2seq_core.decoding.plan import Job, length_limit
 from seq2seq_core.text.tokenizer import END, PAD, T5_PROMPT
 
 

@@ -1,6 +1,7 @@
 """The contenders in training: the `transformer` recipe's step, here and in PyTorch, from the same weights."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,16 +11,18 @@ from seq2seq_core import Translator, checkpoint
 from seq2seq_core.data.batches import Batch
 from seq2seq_core.models.layers import sinusoids
 from seq2seq_core.text.tokenizer import PAD
-from seq2seq_core.training.recipe import load_recipe
+from seq2seq_core.training.recipe import Precision, load_recipe
 from seq2seq_core.training.step import Learner
 
 RATE = 1e-4
 Step = Callable[[Batch], float]  # returns the batch's loss without smoothing, as a check on the peer
 
 
-def ours() -> Step:
+def ours(precision: Precision) -> Step:
     translator = Translator.load("transformer")
-    learner = Learner(translator.model, load_recipe("transformer"), translator.tokenizer.start)
+    learner = Learner(
+        translator.model, replace(load_recipe("transformer"), precision=precision), translator.tokenizer.start
+    )
 
     def step(batch: Batch) -> float:
         loss = learner.step(batch, 0, RATE)
@@ -29,7 +32,7 @@ def ours() -> Step:
     return step
 
 
-def pytorch(threads: int) -> Step:
+def pytorch(precision: Precision, threads: int) -> Step:
     import torch
     from torch.nn import functional
 
@@ -81,10 +84,13 @@ def pytorch(threads: int) -> Step:
     def step(batch: Batch) -> float:
         source, target = (torch.from_numpy(side).long() for side in batch)
         mask = (source != PAD)[:, None, None]
-        encoded = stack("encoder", settings.encoder_layers, source, mask)
         shifted = functional.pad(target[:, :-1], (1, 0), value=translator.tokenizer.start)
-        logits = functional.linear(stack("decoder", settings.decoder_layers, shifted, mask, encoded), table)
-        log_probs, real = logits.log_softmax(-1).flatten(0, 1), target.flatten() != PAD
+        with torch.autocast("cpu", torch.bfloat16, enabled=precision == "bfloat16"):
+            encoded = stack("encoder", settings.encoder_layers, source, mask)
+            logits = functional.linear(
+                stack("decoder", settings.decoder_layers, shifted, mask, encoded), table
+            )
+        log_probs, real = logits.float().log_softmax(-1).flatten(0, 1), target.flatten() != PAD
         plain = functional.nll_loss(log_probs, target.flatten(), ignore_index=PAD)
         uniform = -(log_probs.mean(-1) * real).sum() / real.sum()
         torch.lerp(plain, uniform, recipe.label_smoothing).backward()

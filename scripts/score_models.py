@@ -1,12 +1,12 @@
 """Score shipped models at beam 5, and record the figures in their checkpoints and model cards.
 
-python scripts/score_models.py MODEL...
+python scripts/score_models.py [--builtin-only] MODEL...
 
 FLORES-200 devtest is scored too if flores200-devtest.eng and .fra are in the data folder.
 """
 
+import argparse
 import json
-import sys
 
 from seq2seq_core import Translator, catalog, checkpoint
 from seq2seq_core.data.corpora import data_folder, load_test_set
@@ -17,11 +17,17 @@ from seq2seq_core.training.card import write_card
 
 
 def main() -> None:
-    sets = {"Built-in set": load_test_set("builtin"), "Tatoeba test split": load_test_set("tatoeba")}
-    flores = [data_folder() / f"flores200-devtest.{language}" for language in ("eng", "fra")]
-    if all(path.exists() for path in flores):
-        sets["FLORES-200 devtest"] = group(read_pairs(*flores))
-    for name in sys.argv[1:]:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("models", nargs="+", metavar="MODEL")
+    parser.add_argument("--builtin-only", action="store_true", help="t5-base takes long over the other sets")
+    arguments = parser.parse_args()
+    sets = {"Built-in set": load_test_set("builtin")}
+    if not arguments.builtin_only:
+        sets["Tatoeba test split"] = load_test_set("tatoeba")
+        flores = [data_folder() / f"flores200-devtest.{language}" for language in ("eng", "fra")]
+        if all(path.exists() for path in flores):
+            sets["FLORES-200 devtest"] = group(read_pairs(*flores))
+    for name in arguments.models:
         translator, scores = Translator.load(name), {}
         for label, items in sets.items():
             outputs = [result.text for result in translator.translate([item.source for item in items])]

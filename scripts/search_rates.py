@@ -12,7 +12,7 @@ from pathlib import Path
 from seq2seq_core.training.recipe import load_recipe
 from seq2seq_core.training.run import train
 
-RATES = (2e-3, 4e-3, 8e-3)
+RATES = (2e-3, 4e-3, 8e-3, 1.6e-2)
 SHARE = 0.25  # of one pass
 
 

@@ -124,7 +124,7 @@ def load(config: Config, folder: Path | None) -> Checkpoint:
     model = build(config, tokenizer.size)
     if folder is not None:
         with reading(folder / WEIGHTS) as path:
-            set_weights(model, config.trained, safetensors.numpy.load_file(path), path)
+            set_weights(model, config.trained, _side_by_side(safetensors.numpy.load_file(path)), path)
     merge_adapters(model)
     return Checkpoint(config, tokenizer, model)
 
@@ -155,5 +155,20 @@ def set_weights(model: nnx.Module, kind: type, arrays: dict[str, np.ndarray], so
     for name in sorted(variables.keys() | arrays.keys()):
         if name not in arrays or name not in variables or arrays[name].shape != variables[name].shape:
             raise UserError(f"{source} does not fit the model that {CONFIG} describes, at {name}.")
-        variables[name].set_value(jax.device_put(np.ascontiguousarray(arrays[name], np.float32)))
+        variables[name].set_value(
+            jax.device_put(np.ascontiguousarray(arrays[name], np.float32), may_alias=True)
+        )
     nnx.update(model, state)
+
+
+def _side_by_side(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """As float32 in one buffer, for which NumPy asks Linux for huge pages. A CPU reads those faster.
+
+    JAX uses an array where it lies if it starts at a multiple of 64 bytes.
+    """
+    buffer, views = np.empty(sum(array.size + 16 for array in arrays.values()), np.float32), {}
+    for name, array in arrays.items():
+        buffer = buffer[-buffer.ctypes.data % 64 // buffer.itemsize :]
+        views[name], buffer = buffer[: array.size].reshape(array.shape), buffer[array.size :]
+        views[name][...] = array
+    return views

@@ -1,7 +1,8 @@
 """Why the decoder chose what it chose: its tree, its confidence, and whether search or model is at fault."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -84,9 +85,7 @@ def explain_decoding(
     alternatives = translator.read(sentence, job, trace).alternatives
     output = alternatives[0]
     labels = tuple(tokenizer.labels([*tokenizer.prompt, *job.source, END]))
-    explanation = Explanation(
-        sentence, len(sentences), labels, alternatives, build_tree(trace, tokenizer, output.tokens, None)
-    )
+    explanation = partial(Explanation, sentence, len(sentences), labels, alternatives)
 
     candidates = []
     for whole in usable(references):
@@ -98,10 +97,9 @@ def explain_decoding(
             log_prob = float(translator.engine.score(job.source, tokens).log_prob.sum())
             candidates.append((False, ranking_score(log_prob, len(tokens), beam.alpha), reference, tokens))
     if not candidates:
-        return explanation
+        return explanation(build_tree(trace, tokenizer, output.tokens, None))
     matches, score, reference, tokens = max(candidates)
-    return replace(
-        explanation,
+    return explanation(
         tree=build_tree(trace, tokenizer, output.tokens, tokens),
         reference=reference,
         reference_tokens=tokens,

@@ -28,11 +28,9 @@ def translate_lines(
 
 def _refusal(translator: Translator, line: str) -> UserError | None:
     try:
-        if "\0" in line:
+        if b"\0" in line.encode():
             raise UnicodeError
-        if len(line.encode()) > 100:  # no shorter line can have too many tokens
-            for sentence in translator.parse(line).sentences:
-                translator.encode(sentence.text)
+        translator.check(line)
     except UnicodeError:
         return UserError("it is not UTF-8 text. Save the file as UTF-8.")
     except UserError as error:

@@ -8,9 +8,10 @@ from typing import overload
 
 from seq2seq_core import catalog, checkpoint, limits
 from seq2seq_core.data.seen import Seen
-from seq2seq_core.decoding.engine import CORES, Engine, Job
+from seq2seq_core.decoding.engine import Engine
 from seq2seq_core.decoding.hypotheses import Trace
 from seq2seq_core.decoding.methods import Beam, Method, Sampling
+from seq2seq_core.decoding.plan import Job
 from seq2seq_core.errors import UserError
 from seq2seq_core.results import Alternative, SentenceResult, Translation, combine
 from seq2seq_core.runtime import cache_compilations
@@ -18,6 +19,8 @@ from seq2seq_core.text.copying import mend_names
 from seq2seq_core.text.document import Document, Sentence
 from seq2seq_core.text.spelling import WORD, is_word
 from seq2seq_core.text.tokenizer import UNKNOWN_MARK
+
+SURELY_SHORT = 100  # bytes: no text of this size has too many tokens
 
 
 class Translator:
@@ -80,7 +83,7 @@ class Translator:
         return found[0] if isinstance(text, str) else [found[index] for index in range(len(texts))]
 
     def stream(
-        self, texts: Sequence[str], method: Method, *, prefix: str = "", threads: int = CORES
+        self, texts: Sequence[str], method: Method, *, prefix: str = "", one_core: bool = False
     ) -> Generator[tuple[int, Translation], None, None]:
         """Each text's index and translation as soon as it is ready. Closing the generator stops the work."""
         documents = [self.parse(text) for text in texts]
@@ -104,7 +107,7 @@ class Translator:
             return index, Translation(texts[index], alternatives, results, self._warnings(results))
 
         yield from (finish(index) for index, count in enumerate(missing) if not count)
-        with closing(self.engine.run(jobs, threads=threads)) as traces:
+        with closing(self.engine.run(jobs, one_core=one_core)) as traces:
             for position, trace in traces:
                 key = distinct[position]
                 done[key] = self.read(key[0], jobs[position], trace)
@@ -117,6 +120,12 @@ class Translator:
         if not isinstance(text, str):
             raise UserError(f"The English must be text, not {type(text).__name__}.")
         return Document.parse(text, self.tokenizer, self.config.text)
+
+    def check(self, text: str) -> None:
+        """Raise now the error that translating this text would raise."""
+        if len(text.encode(errors="replace")) > SURELY_SHORT:
+            for sentence in self.parse(text).sentences:
+                self.encode(sentence.text)
 
     def job(self, sentence: Sentence, method: Method, prefix: str = "") -> Job:
         forced = self.encode(sentence.to_model(prefix, whole=False)) if prefix.strip() else ()

@@ -9,6 +9,8 @@ The loop copies no hypotheses. It only writes down each step's choices and their
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -55,6 +57,7 @@ class Options:
 
 @struct.dataclass
 class Loop:
+    request: Request
     step: Int[Array, ""]
     token: Int[Array, "batch beam"]
     log_prob: Float[Array, "batch beam"]  # -inf for a beam that is not live
@@ -62,6 +65,9 @@ class Loop:
     best: Float[Array, "batch"]  # the top score among ended hypotheses
     ended: Int[Array, "batch"]  # and their number
     trace: Candidates  # axes: steps, batch
+
+    def is_live(self) -> Bool[Array, ""]:
+        return jnp.isfinite(self.log_prob).any()
 
 
 def likeliest(options: Options) -> Candidates:
@@ -89,38 +95,37 @@ def _top_k(x: Array, count: int) -> tuple[Array, Array]:
     return jax.lax.optimization_barrier(tuple(jax.lax.top_k(x, count)))
 
 
-def search(
-    step: Step,
-    state: State,
-    request: Request,
-    *,
-    width: int,
-    start: int,
-    writable: Callable[[Int[Array, "vocab"]], Bool[Array, "vocab"]],
-    choose: Callable[[Options], Candidates] = likeliest,
-) -> Candidates:
-    """Decode a batch with up to `width` beams, and return the trace, with axes [steps, batch, candidate]."""
-    batch, steps = request.forced.shape
-    beam, rows = jnp.arange(width), jnp.arange(batch)[:, None]
+@dataclass(frozen=True)
+class Rules:
+    """How a search with up to `width` beams begins, and how it takes one step."""
 
-    def options_after(loop: Loop) -> tuple[Options, State]:
-        logits, state = step(loop.token[..., None], loop.state)
-        logits = logits[:, :, 0]
-        ids = jnp.arange(logits.shape[-1])
-        only = jnp.where(loop.step >= request.limit, END, request.forced[:, loop.step])[:, None, None]
-        allowed = jnp.where(only == FREE, writable(ids) & ((ids != END) | (loop.step > 0)), ids == only)
-        # Normalising before masking keeps log P the model's own, the same as when a given target is scored.
-        # As a matrix, since XLA's CPU kernel is twenty times slower with a leading axis of length 1.
-        flat = logits.reshape(batch * width, -1)
-        top = flat.max(axis=1, keepdims=True)
-        offset = loop.log_prob - (top[:, 0] + jnp.log(jnp.exp(flat - top).sum(axis=1))).reshape(batch, width)
-        return Options(loop.step, jnp.where(allowed, logits, -jnp.inf), offset), state
+    step: Step
+    width: int
+    start: int
+    writable: Callable[[Int[Array, "vocab"]], Bool[Array, "vocab"]]
+    choose: Callable[[Options], Candidates] = likeliest
 
-    def advance(loop: Loop) -> Loop:
-        options, state = options_after(loop)
-        chosen = choose(options)
+    def begin(self, state: State, request: Request) -> Loop:
+        batch, steps = request.forced.shape
+        one_empty_hypothesis = (jnp.arange(self.width) == 0) & (request.size[:, None] > 0)
+        nothing = jnp.zeros((steps, batch, self.width + PRUNED_SHOWN), jnp.int32)
+        return Loop(
+            request=request,
+            step=jnp.int32(0),
+            token=jnp.full((batch, self.width), self.start, jnp.int32),
+            log_prob=jnp.where(one_empty_hypothesis, jnp.float32(0), -jnp.inf),
+            state=State(state.per_beam, state.shared),
+            best=jnp.full(batch, -jnp.inf, jnp.float32),
+            ended=jnp.zeros(batch, jnp.int32),
+            trace=Candidates(nothing, nothing, jnp.full(nothing.shape, -jnp.inf, jnp.float32)),
+        )
+
+    def advance(self, loop: Loop) -> Loop:
+        request, width = loop.request, self.width
+        options, state = self._options(loop)
+        chosen = self.choose(options)
         parent, token = chosen.parent[:, :width], chosen.token[:, :width]
-        log_prob = jnp.where(beam < request.size[:, None], chosen.log_prob[:, :width], -jnp.inf)
+        log_prob = jnp.where(jnp.arange(width) < request.size[:, None], chosen.log_prob[:, :width], -jnp.inf)
 
         ending = jnp.where(token == END, log_prob, -jnp.inf)
         best = jnp.maximum(loop.best, ending.max(axis=1) / (loop.step + 1.0) ** request.alpha)
@@ -132,8 +137,10 @@ def search(
         could_win = live.max(axis=1) / (request.limit + 1.0) ** request.alpha > best
         going_on = could_win | (ended < request.size)
 
+        rows = jnp.arange(len(parent))[:, None]
         per_beam = state.per_beam if width == 1 else jax.tree.map(lambda x: x[rows, parent], state.per_beam)
         return Loop(
+            request=request,
             step=loop.step + 1,
             token=token,
             log_prob=jnp.where(going_on[:, None], live, -jnp.inf),
@@ -143,14 +150,22 @@ def search(
             trace=jax.tree.map(lambda all_steps, new: all_steps.at[loop.step].set(new), loop.trace, chosen),
         )
 
-    nothing = jnp.zeros((steps, batch, width + PRUNED_SHOWN), jnp.int32)
-    first = Loop(
-        step=jnp.int32(0),
-        token=jnp.full((batch, width), start),
-        log_prob=jnp.where((beam == 0) & (request.size[:, None] > 0), 0.0, -jnp.inf),  # one empty hypothesis
-        state=State(state.per_beam, state.shared),
-        best=jnp.full(batch, -jnp.inf),
-        ended=jnp.zeros(batch, jnp.int32),
-        trace=Candidates(nothing, nothing, jnp.full(nothing.shape, -jnp.inf)),
-    )
-    return jax.lax.while_loop(lambda loop: jnp.isfinite(loop.log_prob).any(), advance, first).trace
+    def _options(self, loop: Loop) -> tuple[Options, State]:
+        logits, state = self.step(loop.token[..., None], loop.state)
+        logits, request = logits[:, :, 0], loop.request
+        ids = jnp.arange(logits.shape[-1])
+        only = jnp.where(loop.step >= request.limit, END, request.forced[:, loop.step])[:, None, None]
+        allowed = jnp.where(only == FREE, self.writable(ids) & ((ids != END) | (loop.step > 0)), ids == only)
+        # Normalising before masking keeps log P the model's own, the same as when a given target is scored.
+        # As a matrix, since XLA's CPU kernel is twenty times slower with a leading axis of length 1.
+        flat = logits.reshape(-1, len(ids))
+        top = flat.max(axis=1, keepdims=True)
+        normalizer = top[:, 0] + jnp.log(jnp.exp(flat - top).sum(axis=1))
+        offset = loop.log_prob - normalizer.reshape(loop.log_prob.shape)
+        return Options(loop.step, jnp.where(allowed, logits, -jnp.inf), offset), state
+
+
+def search(step: Step, state: State, request: Request, **settings: Any) -> Candidates:
+    """Decode a batch by `Rules(step, **settings)`. The trace has the axes [steps, batch, candidate]."""
+    rules = Rules(step, **settings)
+    return jax.lax.while_loop(Loop.is_live, rules.advance, rules.begin(state, request)).trace

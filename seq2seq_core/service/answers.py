@@ -71,7 +71,7 @@ def answer(translator: Translator, text: str, method: Method, references: Sequen
 
 def _timed(translator: Translator, text: str, method: Method) -> tuple[Translation, float]:
     started = time.perf_counter()
-    [(_, translation)] = translator.stream([text], method, threads=1)  # one visitor, one core
+    [(_, translation)] = translator.stream([text], method, one_core=True)
     return translation, time.perf_counter() - started
 
 

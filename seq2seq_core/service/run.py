@@ -92,8 +92,7 @@ class Run:
         for index in reversed(order):
             if len(items[index].source) < limits.SENTENCE_TOKENS:
                 break
-            for sentence in translator.parse(items[index].source).sentences:
-                translator.encode(sentence.text)
+            translator.check(items[index].source)
             yield
         # A handful of all lengths goes first, one by one, so that even a slow model's chart starts at once.
         stride = max(1, len(order) // FIRST_PIECE)
@@ -106,7 +105,7 @@ class Run:
     def _decode(self, translator: Translator, indices: list[int]) -> Iterator[None]:
         items = self.test_set.items
         sources = [items[index].source for index in indices]
-        for position, found in translator.stream(sources, self.system.method, threads=1):
+        for position, found in translator.stream(sources, self.system.method, one_core=True):
             index = indices[position]
             self._results[index] = report.score(items[index], found.text), found.source_tokens
             if self.finished:

@@ -3,17 +3,17 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from seq2seq_core import catalog
-from seq2seq_core.decoding.engine import Job
 from seq2seq_core.decoding.methods import Beam, Method, Sampling
+from seq2seq_core.decoding.plan import FEW, SOURCE_LENGTHS, Job
 from seq2seq_core.errors import UserError
 from seq2seq_core.service import Service
 
 log = logging.getLogger(__name__)
 
-SHORT, MEDIUM, LONG = 8, 24, 48  # tokens: one length in each of the engine's three smallest buckets
+SHORT, EVERYDAY, ANY = SOURCE_LENGTHS[:1], SOURCE_LENGTHS[:2], SOURCE_LENGTHS[:4]
 QUIET_SECONDS = 1.5
 
 
@@ -30,20 +30,28 @@ def start(service: Service) -> threading.Thread:
 
 def _steps(service: Service) -> Iterator[None]:
     default, small = service.pool.default, service.pool.chosen or catalog.OFFLINE_DEFAULT
-    yield from _compile(service, default, [Beam()], [SHORT, MEDIUM, LONG])
-    yield from _compile(service, small, [Beam(), Beam(1), Beam(10), Beam(16)], [SHORT])
-    yield from _compile(service, default, [Beam(1)], [SHORT], scoring=True)
+    yield from _compile(service, default, [Beam()], ANY)
+    yield from _compile(service, small, [Beam(), Beam(1), Beam(10), Beam(16)], SHORT)
+    yield from _compile(service, default, [Beam(1)], SHORT, scoring=True)
+    yield from _compile(service, small, [Beam()], ANY)
+    yield from _compile(service, small, [Beam()], ANY, sentences=FEW + 1)  # as for a curve
     for name in service.pool.entries:
         service.facts.start(name).exception()
         yield
     for name in reversed(catalog.CLASSROOM):
-        yield from _compile(service, name, [Beam(), Beam(1)], [SHORT, MEDIUM], scoring=True)
-    yield from _compile(service, small, [Beam(10), Beam(16), Sampling()], [SHORT, MEDIUM])
-    yield from _compile(service, default, [Beam(1), Beam(10), Beam(16)], [SHORT, MEDIUM], scoring=True)
+        yield from _compile(service, name, [Beam(), Beam(1)], EVERYDAY, scoring=True)
+    yield from _compile(service, small, [Beam(10), Beam(16), Sampling()], EVERYDAY)
+    yield from _compile(service, default, [Beam(1), Beam(10), Beam(16)], EVERYDAY, scoring=True)
 
 
 def _compile(
-    service: Service, model: str, methods: list[Method], lengths: list[int], *, scoring: bool = False
+    service: Service,
+    model: str,
+    methods: list[Method],
+    lengths: Sequence[int],
+    *,
+    sentences: int = 1,
+    scoring: bool = False,
 ) -> Iterator[None]:
     if model in service.pool.unreachable:
         return
@@ -53,9 +61,9 @@ def _compile(
         log.warning("%s", error)
         return
     for length in lengths:
-        source = (translator.encode("I am at home.") * length)[:length]
+        source = (translator.encode("I am at home.") * length)[: length - 1]
         for method in methods:
-            list(translator.engine.run([Job(source, method)]))
+            list(translator.engine.run([Job(source, method)] * sentences, one_core=True))
             yield
         if scoring:
             translator.engine.score(source, source)

@@ -15,6 +15,7 @@ import safetensors.numpy
 from seq2seq_core import checkpoint
 from seq2seq_core.errors import UserError
 from seq2seq_core.storage import parse, reading, write_atomically
+from seq2seq_core.training.recipe import Recipe
 
 RESUME, LOCK = "resume.safetensors", ".lock"
 
@@ -63,6 +64,14 @@ def claim(folder: Path) -> Iterator[None]:
         raise UserError(f"Cannot train in {folder}: {error.strerror}.") from error
     with lock:
         yield
+
+
+def follows(folder: Path, recipe: Recipe) -> bool:
+    """Whether the folder holds a run with these settings, whatever its corpora."""
+    if not (folder / checkpoint.CONFIG).exists():
+        return False
+    stored, wanted = checkpoint.read_config(folder).recipe, json.loads(json.dumps(asdict(recipe)))
+    return all(stored[name] == wanted.get(name) for name in stored.keys() - {"corpora", "also_validate_on"})
 
 
 def check_same_run(folder: Path, config: checkpoint.Config) -> None:

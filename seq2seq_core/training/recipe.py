@@ -11,8 +11,9 @@ from seq2seq_core.errors import UserError
 from seq2seq_core.storage import parse
 from seq2seq_core.text.document import Style
 
-RECIPES = Path(__file__).parent / "recipes"
+RECIPES = Path(__file__).parent / "recipes"  # its subfolders hold those that have changed since a release
 Fraction = Annotated[float, Field(ge=0, lt=1)]
+Precision = Literal["float32", "bfloat16"]
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Recipe:
     label_smoothing: Fraction = 0.1
     clip_norm: PositiveFloat = 1.0
     # What the large products round their inputs to. bfloat16 is faster only where the hardware has it.
-    precision: Literal["float32", "bfloat16"] = "float32"
+    precision: Precision = "float32"
     keep: Literal["best", "last"] = "best"  # best by validation chrF
 
     def __post_init__(self) -> None:
@@ -58,21 +59,28 @@ def recipe_names() -> list[str]:
     return sorted(path.stem for path in RECIPES.glob("*.toml"))
 
 
-def load_recipe(name: str) -> Recipe:
+def editions(name: str) -> list[Recipe]:
+    """The recipe as it is now, and as earlier releases read it. A run goes on by the one it began with."""
+    return [load_recipe(name, folder) for folder in (RECIPES, *sorted(RECIPES.glob("release-*")))]
+
+
+def load_recipe(name: str, shipped: Path = RECIPES) -> Recipe:
     """A shipped recipe by name, or a TOML file. With `base = "NAME"`, a file gives only what differs."""
-    values = _read(name)
+    values = _read(name, shipped)
     if (base := values.pop("base", None)) is not None:
         if base not in recipe_names():
             raise UserError(f"{name}: base must be one of {', '.join(recipe_names())}.")
-        inherited = _read(base)
+        inherited = _read(base, shipped)
         if isinstance(values.get("model"), dict):
             values["model"] = inherited.get("model", {}) | values["model"]
         values = inherited | values
     return parse(Recipe, values, name)
 
 
-def _read(name: str) -> dict[str, Any]:
-    path = RECIPES / f"{name}.toml" if name in recipe_names() else Path(name)
+def _read(name: str, shipped: Path) -> dict[str, Any]:
+    path = Path(name)
+    if name in recipe_names():
+        path = next(file for folder in (shipped, RECIPES) if (file := folder / f"{name}.toml").exists())
     if not path.is_file():
         raise UserError(
             f"There is no recipe {name!r}. Give a TOML file or one of {', '.join(recipe_names())}."

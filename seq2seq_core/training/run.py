@@ -28,7 +28,7 @@ from seq2seq_core.training import folder as run_folder
 from seq2seq_core.training.card import write_card
 from seq2seq_core.training.dataset import Dataset, Lines, train_tokenizer
 from seq2seq_core.training.folder import Position, Record
-from seq2seq_core.training.recipe import Recipe, load_recipe
+from seq2seq_core.training.recipe import Recipe, editions
 from seq2seq_core.training.step import Learner, Loss, learning_rate
 from seq2seq_core.translator import Translator
 
@@ -39,11 +39,8 @@ CHECK_EVERY_STEPS = 10  # reading a loss waits for the device, so not after ever
 
 def train(recipe: Recipe | str, out: str | os.PathLike[str], corpora: Sequence[str] = ()) -> list[Record]:
     """Train into the folder `out`, or resume the run that it holds. `corpora` replace the recipe's own."""
-    recipe = load_recipe(recipe) if isinstance(recipe, str) else recipe
-    if corpora:
-        recipe = replace(recipe, corpora=dict.fromkeys(map(str, corpora), 1), also_validate_on=None)
-        if recipe.pass_share < 1:  # a sample suits the recipe's large corpus, and would waste a user's own
-            recipe = replace(recipe, pass_share=1.0, passes=max(recipe.passes, OWN_CORPUS_PASSES))
+    choices = [_on_corpora(r, corpora) for r in (editions(recipe) if isinstance(recipe, str) else [recipe])]
+    recipe = next((choice for choice in choices if run_folder.follows(Path(out), choice)), choices[0])
     cache_compilations()
     settings = asdict(checkpoint.Config(recipe.architecture, recipe.model).settings())
     lines = Lines.of(recipe)
@@ -51,6 +48,15 @@ def train(recipe: Recipe | str, out: str | os.PathLike[str], corpora: Sequence[s
     with run_folder.claim(Path(out)) if jax.process_index() == 0 else nullcontext():
         run_folder.check_same_run(Path(out), config)
         return Run(recipe, lines, config, Path(out)).finish()
+
+
+def _on_corpora(recipe: Recipe, corpora: Sequence[str]) -> Recipe:
+    if not corpora:
+        return recipe
+    recipe = replace(recipe, corpora=dict.fromkeys(map(str, corpora), 1), also_validate_on=None)
+    if recipe.pass_share < 1:  # a sample suits the recipe's large corpus, and would waste a user's own
+        recipe = replace(recipe, pass_share=1.0, passes=max(recipe.passes, OWN_CORPUS_PASSES))
+    return recipe
 
 
 def describe(recipe: Recipe, settings: dict[str, Any], lines: Lines) -> checkpoint.Config:

@@ -12,6 +12,7 @@ from flax import nnx
 from jax.sharding import NamedSharding, PartitionSpec
 from jaxtyping import Array, Float, Int
 
+from seq2seq_core.checkpoint import named
 from seq2seq_core.data.batches import Batch
 from seq2seq_core.decoding.scoring import shift_right
 from seq2seq_core.models.interface import EncoderDecoder
@@ -92,7 +93,7 @@ class Learner:
         self._optimizer = make_optimizer(recipe)
 
         # Flat dictionaries of arrays are quick to pass to compiled code, and their names outlast any library.
-        self._names = [".".join(map(str, path)) for path, _ in nnx.to_flat_state(params)]
+        self._names = list(named(params))
         weights = dict(zip(self._names, jax.tree.leaves(params), strict=True))
         self.state = self._place(
             {"weights": weights, "optimizer": jax.jit(self._optimizer.init)(weights)}, self._everywhere

@@ -1,26 +1,20 @@
 """The product against its peers, in turn, with the same weights, sentences and search settings.
 
-Prints a table and writes build/bench.json. Every contender runs in a process of its own, a peer once for each
-of its thread settings, and its best counts.
+Prints a table and writes build/bench.json. A peer runs in each of its thread settings, and its best counts.
 """
 
 import json
-import multiprocessing
 import os
-import resource
 import statistics
-import sys
-import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from benchmarks import decoders, machine, to_ctranslate2, trainers
+from benchmarks.race import Lap, Maker, process, race
 from seq2seq_core import Beam, Translator
-from seq2seq_core.data.batches import Batch
 from seq2seq_core.data.corpora import load_test_set
 from seq2seq_core.data.split import Item
 from seq2seq_core.decoding.engine import CORES
@@ -60,60 +54,54 @@ class Row:
         return self.peer.seconds / self.ours.seconds
 
 
-def timed(function: Callable[[Any], Any], inputs: Sequence[Any]) -> tuple[list[float], list[Any]]:
-    seconds, results = [], []
-    for value in inputs:
-        start = time.perf_counter()
-        results.append(function(value))
-        seconds.append(time.perf_counter() - start)
-    return seconds, results
-
-
-def peak_mb() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-
-
-def one_at_a_time(make: Callable[[], decoders.Translate], items: Sequence[Item]) -> Timing:
-    translate, inputs = make(), [[item.source] for item in items]
-    timed(translate, inputs[::4])  # warm up
-    seconds, outputs = timed(translate, inputs)
-    chrf = corpus_chrf([output for [output] in outputs], [item.references for item in items])
-    return Timing(statistics.median(seconds), chrf or 0, peak_mb())
-
-
-def in_batches(make: Callable[[], decoders.Translate], items: Sequence[Item]) -> Timing:
-    """The faster of two passes, so the first one's compiling or warming up does not count."""
-    seconds, outputs = timed(make(), [[item.source for item in items]] * 2)
-    return Timing(
-        min(seconds) / len(items),
-        corpus_chrf(outputs[0], [item.references for item in items]) or 0,
-        peak_mb(),
-    )
-
-
-def training(make: Callable[[], trainers.Step], batches: Sequence[Batch]) -> Timing:
-    step = make()
-    _, losses = timed(step, batches)
-    return Timing(statistics.fmean(timed(step, batches)[0]), statistics.fmean(losses), peak_mb())
-
-
-def apart(function: Callable[..., Any], *args: Any) -> Any:
-    # A fresh server forks the process, or it would inherit this one's peak memory.
-    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
-        return pool.submit(function, *args).result()
-
-
-def best(
-    measure: Callable[..., Timing], makers: Sequence[Callable[[], Any]], inputs: Sequence[Any]
-) -> Timing:
-    return min((apart(measure, make, inputs) for make in makers), key=lambda timing: timing.seconds)
-
-
-def ctranslate2_settings(model: str, beam: int, precision: str, *, batched: bool) -> list[Callable[[], Any]]:
+def ctranslate2_settings(model: str, beam: int, precision: str, *, batched: bool) -> list[Maker]:
     make = partial(decoders.ctranslate2, model, beam, BUILD / "ctranslate2" / model, precision)
     if batched:
         return [partial(make, CORES, 1, 16), partial(make, CORES, 1, 64), partial(make, 1, CORES, 64)]
     return [partial(make, 1, threads, 0) for threads in THREADS]
+
+
+def decoding(
+    model: str,
+    beam: int,
+    items: Sequence[Item],
+    peers: dict[str, tuple[str, list[Maker]]],
+    limits: machine.Limits,
+    *,
+    batched: bool = False,
+    rounds: int = 2,
+    threads: int | None = None,
+) -> Iterator[Row]:
+    """`peers` gives each ratio's key, with its peer's name and settings."""
+    sources = [item.source for item in items]
+    inputs = [sources] if batched else [[source] for source in sources]
+    warm_up = [sources[::4] if len(sources) > 1_000 else sources[::2]] if batched else inputs[::-8]
+    teams = [[partial(decoders.ours, model, beam, threads)], *(makers for _, makers in peers.values())]
+
+    def timing(lap: Lap) -> Timing:
+        chrf = corpus_chrf(list(chain(*lap.outputs)), [item.references for item in items])
+        return Timing(lap.seconds / len(inputs[0]), chrf or 0, lap.peak_mb)
+
+    ours, *theirs = map(timing, race(teams, warm_up, inputs, rounds=rounds))
+    work = f"{model}, {Beam(beam)}, {len(items):,} sentences {'in batches' if batched else 'one at a time'}"
+    work += f", ours on {threads} thread" if threads else ""
+    share = machine.decoding_share(model, beam, items, ours.seconds, limits, batched=batched)
+    for (key, (name, _)), peer in zip(peers.items(), theirs, strict=True):
+        yield Row(key, work, name, ours, peer, share)
+
+
+def training(limits: machine.Limits) -> Iterator[Row]:
+    recipe = load_recipe("transformer")
+    batches = Dataset(recipe, Lines.of(recipe), Translator.load("transformer").tokenizer).for_pass(0)[:4]
+    for key, precision in (("train_vs_pytorch", "float32"), ("train_bfloat16_vs_pytorch", "bfloat16")):
+        teams = (
+            [partial(trainers.ours, precision)],
+            [partial(trainers.pytorch, precision, n) for n in THREADS],
+        )
+        laps = race(teams, batches, batches, middle=statistics.fmean)
+        ours, peer = (Timing(lap.seconds, statistics.fmean(lap.outputs), lap.peak_mb) for lap in laps)
+        work = f"transformer, a {precision} step of {recipe.batch_tokens:,} tokens"
+        yield Row(key, work, "PyTorch", ours, peer, machine.training_share(batches, ours.seconds, limits))
 
 
 def measure_rows(limits: machine.Limits) -> Iterator[Row]:
@@ -122,29 +110,12 @@ def measure_rows(limits: machine.Limits) -> Iterator[Row]:
     def sample(count: int) -> list[Item]:
         return test[:: len(test) // count][:count]  # the corpus is sorted by length
 
-    def decoding(
-        model: str,
-        beam: int,
-        items: Sequence[Item],
-        peers: dict[str, tuple[str, list[Any]]],
-        *,
-        batched: bool = False,
-    ) -> Iterator[Row]:
-        measure = in_batches if batched else one_at_a_time
-        ours = apart(measure, partial(decoders.ours, model, beam), items)
-        work = (
-            f"{model}, {Beam(beam)}, {len(items):,} sentences {'in batches' if batched else 'one at a time'}"
-        )
-        share = machine.decoding_share(model, beam, items, ours.seconds, limits, batched=batched)
-        for key, (name, makers) in peers.items():
-            yield Row(key, work, name, ours, best(measure, makers, items), share)
-
     for model in ("transformer", "t5-tuned"):
         to_ctranslate2.export(Translator.load(model), BUILD / "ctranslate2" / model)
-    for prefix, model, beam, singles, many in (
-        ("", "transformer", 5, sample(400), test),
-        ("greedy_", "transformer", 1, sample(400), test),
-        ("t5_tuned_", "t5-tuned", 5, sample(40), sample(200)),
+    for prefix, model, beam, singles, many, rounds in (
+        ("", "transformer", 5, sample(400), test, 3),
+        ("greedy_", "transformer", 1, sample(400), test, 2),
+        ("t5_tuned_", "t5-tuned", 5, sample(24), sample(120), 2),
     ):
         for mode, items, batched in (("single", singles, False), ("batch", many, True)):
             peers = {
@@ -154,26 +125,26 @@ def measure_rows(limits: machine.Limits) -> Iterator[Row]:
                 )
                 for suffix, precision in (("", "float32"), ("_int8", "int8"))
             }
-            yield from decoding(model, beam, items, peers, batched=batched)
+            yield from decoding(model, beam, items, peers, limits, batched=batched, rounds=rounds)
 
-    generate = [partial(decoders.transformers, "t5-small", 5, threads) for threads in THREADS]
-    yield from decoding("t5-small", 5, sample(40), {"t5_vs_transformers": ("Transformers", generate)})
-    yield from decoding(
-        "gru", 5, sample(20), {"vs_book": ("The textbook's way", [partial(decoders.textbook, "gru", 5)])}
-    )
-
-    recipe = load_recipe("transformer")
-    batches = Dataset(recipe, Lines.of(recipe), Translator.load("transformer").tokenizer).for_pass(0)[:6]
-    for key, precision in (("train_vs_pytorch", "float32"), ("train_bfloat16_vs_pytorch", "bfloat16")):
-        ours = apart(training, partial(trainers.ours, precision), batches)
-        peer = best(training, [partial(trainers.pytorch, precision, threads) for threads in THREADS], batches)
-        work = f"transformer, a {precision} step of {recipe.batch_tokens:,} tokens"
-        yield Row(key, work, "PyTorch", ours, peer, machine.training_share(batches, ours.seconds, limits))
+    alone = {
+        "one_thread_single_vs_ctranslate2": (
+            "CTranslate2 float32",
+            ctranslate2_settings("transformer", 5, "float32", batched=False),
+        )
+    }
+    yield from decoding("transformer", 5, sample(400), alone, limits, rounds=3, threads=1)
+    generate: list[Maker] = [partial(decoders.transformers, "t5-small", 5, threads) for threads in THREADS]
+    yield from decoding("t5-small", 5, sample(24), {"t5_vs_transformers": ("Transformers", generate)}, limits)
+    book: list[Maker] = [partial(decoders.textbook, "gru", 5)]
+    yield from decoding("gru", 5, sample(12), {"vs_book": ("The textbook's way", book)}, limits)
+    yield from training(limits)
 
 
 def main() -> None:
     os.environ["JAX_PLATFORMS"] = "cpu"  # as for the peers
-    limits = apart(machine.measure)
+    with process() as apart:
+        limits = apart.submit(machine.measure).result()
     print(f"{CORES} cores: {limits.flops / 1e9:.0f} GFLOP/s, {limits.bytes_a_second / 1e9:.0f} GB/s")
     print("Each pair of figures is ours / the peer's. Quality is chrF, or the loss in training.\n")
     print(

@@ -61,7 +61,7 @@ class Budget:
         to share each step among more beams."""
         if jax.default_backend() != "cpu":
             return cls(4_096, 20_480)
-        return cls(2_048, 40) if weight_bytes < 32e6 else cls(1_280, 80)
+        return cls(2_048, 20) if weight_bytes < 32e6 else cls(1_280, 80)
 
     def in_short_turns(self) -> "Budget":
         return replace(self, tokens=self.tokens // 4)

@@ -22,7 +22,8 @@ def words(text):
 @pytest.mark.parametrize("name", GOOD)
 class TestTypedEnglish:
     @pytest.mark.parametrize(
-        ("typed", "right"), [("Hello", {"Bonjour", "Salut"}), ("dog", {"Chien"}), ("thanks", {"Merci"})]
+        ("typed", "right"),
+        [("Hello", {"Bonjour", "Salut"}), ("dog", {"Chien"}), ("cat", {"Chat"}), ("thanks", {"Merci"})],
     )
     def test_single_words(self, load, name, typed, right):
         assert load(name).translate(typed).text in right
@@ -63,10 +64,11 @@ class TestTypedEnglish:
 
 
 @pytest.mark.parametrize(
-    ("typed", "wanted"), [("My sister is here.", "sœur"), ("Merry Christmas!", "Noël"), ("It's OK.", "Ça va")]
+    ("typed", "wanted"),
+    [("My sister is here.", "sœur"), ("Merry Christmas!", "Noël"), ("I'm fine.", "Ça va")],
 )
 def test_t5_tuned_writes_the_letters_that_t5_lacks(load, typed, wanted):
-    assert any(wanted in other.text for other in load("t5-tuned").translate(typed).alternatives)
+    assert wanted in load("t5-tuned").translate(typed).text
 
 
 def test_an_unknown_token_is_shown_and_explained(load):

@@ -1,6 +1,6 @@
 """Cut typed text into the sentences that a model translates and the layout that stays as it is."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Sized
 from dataclasses import dataclass
 from typing import Literal
 
@@ -13,6 +13,7 @@ from seq2seq_core.text.spelling import WORD, capitalize, is_word, missing_stop, 
 from seq2seq_core.text.tokenizer import Tokenizer
 
 Style = Literal["natural", "book"]
+Encode = Callable[[str], Sized]
 
 _LINE_BREAK = regex.compile(r"(\r\n|[\n\r\v\f\x85\u2028\u2029])")
 _DECORATION = rf"(?:{EMOJI}| )"
@@ -50,16 +51,19 @@ class Sentence:
         return normalize_french(french)
 
 
-def prepare(sentence: str, tokenizer: Tokenizer, style: Style = "natural") -> Sentence:
-    """Tidy one normalised sentence. Training and translation both come through here."""
-    text, spans = protect(sentence, tokenizer.alphabet)
+def prepare(sentence: str, alphabet: str, style: Style = "natural", encode: Encode = list) -> Sentence:
+    """Tidy one normalised sentence. Training and translation both come through here.
+
+    A word typed alone takes the spelling that `encode` cuts into fewer pieces.
+    """
+    text, spans = protect(sentence, alphabet)
     if style == "book":
         return Sentence(normalize_like_book(text), spans, style=style)
     text = recase(text)
     stop = missing_stop(text)
     if stop == "." and text.isalpha() and is_word(text):
         # A model knows `dog` as one token from thousands of sentences, and would copy `D` `og` as a name.
-        text = min(text, text.lower(), key=lambda spelling: len(tokenizer.encode(spelling)))
+        text = min(text, text.lower(), key=lambda spelling: len(encode(spelling)))
     return Sentence(text + stop, spans, stop)
 
 
@@ -119,5 +123,5 @@ def _parse_line(line: str, tokenizer: Tokenizer, style: Style) -> Iterator[str |
             yield from (opening, *_parse_line(inside, tokenizer, style), closing)
         else:
             has_english = WORD.search(spans_to_protect(tokenizer.alphabet).sub(" ", core))
-            yield prepare(core, tokenizer, style) if has_english else core
+            yield prepare(core, tokenizer.alphabet, style, tokenizer.encode) if has_english else core
         yield after

@@ -14,7 +14,7 @@ from seq2seq_core.data.augment import Augmenter
 from seq2seq_core.data.corpora import load_corpus
 from seq2seq_core.data.split import Pair, select
 from seq2seq_core.errors import UserError
-from seq2seq_core.text.document import Style, prepare
+from seq2seq_core.text.document import Encode, Style, prepare
 from seq2seq_core.text.normalize import normalize, normalize_like_book, respell_french
 from seq2seq_core.text.tokenizer import Tokenizer
 from seq2seq_core.training.recipe import Recipe
@@ -56,11 +56,11 @@ class Lines:
         return cls(training, validation, for_tokenizer, tuple(records))
 
 
-def tidy(pairs: Sequence[Pair], tokenizer: Tokenizer, style: Style) -> list[Pair]:
+def tidy(pairs: Sequence[Pair], alphabet: str, style: Style, encode: Encode = list) -> list[Pair]:
     """Pairs as the text layer will present them, so that the model trains on what it will later read."""
     tidied = {}
     for pair in dict.fromkeys(pairs):
-        sentence = prepare(normalize(pair.english), tokenizer, style)
+        sentence = prepare(normalize(pair.english), alphabet, style, encode)
         tidied[pair] = Pair(
             sentence.text, sentence.to_model(pair.french if style == "book" else respell_french(pair.french))
         )
@@ -76,7 +76,7 @@ def train_tokenizer(recipe: Recipe, lines: Lines) -> Tokenizer:
 class Dataset:
     def __init__(self, recipe: Recipe, lines: Lines, tokenizer: Tokenizer) -> None:
         self.recipe, self.tokenizer = recipe, tokenizer
-        self.pairs = tidy(lines.training, tokenizer, recipe.text)
+        self.pairs = tidy(lines.training, tokenizer.alphabet, recipe.text, tokenizer.encode)
         self.examples = self._encode(self.pairs)
         self.too_long = len(self.pairs) - len(self.examples.target)
         if not len(self.examples.target):
@@ -84,7 +84,7 @@ class Dataset:
                 f"Every pair is longer than the recipe's last bucket, {recipe.buckets[-1]} tokens."
             )
         self.buckets = batches.plan_buckets(self.examples, recipe.buckets, recipe.batch_tokens)
-        held_out = self._encode(tidy(lines.validation, tokenizer, recipe.text))
+        held_out = self._encode(tidy(lines.validation, tokenizer.alphabet, recipe.text, tokenizer.encode))
         if not recipe.augment:  # then nothing longer will ever come, and columns of pure padding can go
             longest = int(batches.lengths(batches.concatenate([self.examples, held_out])).max())
             self.buckets = [

@@ -67,12 +67,13 @@ def time_commands(items: Sequence[Item], folder: Path) -> None:
     for model in (MODEL, "t5-tuned"):
         runs = [command("translate", "I'm home.", "--model", model) for _ in range(4)]
         show(f"seq2seq translate, one sentence, {model}", *sorted(runs[1:])[1])
-    for count in (1_000, 1_000, 10_000):
-        lines = [item.source for item in spread(items, count)]
-        show(
-            f"seq2seq translate, a pipe of {count:,} lines",
-            *command("translate", "--model", MODEL, lines=lines),
-        )
+
+    def pipe(count: int) -> tuple[float, str]:
+        return command("translate", "--model", MODEL, lines=[item.source for item in spread(items, count)])
+
+    pipe(1_000)
+    for count in (1_000, 10_000):
+        show(f"seq2seq translate, a pipe of {count:,} lines", *pipe(count))
     for count in (400, 4_000):
         path = write_pairs(folder / "pairs.tsv", spread(items, count))
         show(f"seq2seq evaluate, {count:,} pairs", *command("evaluate", "--model", MODEL, "--pairs", path))

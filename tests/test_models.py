@@ -91,6 +91,18 @@ def test_the_written_out_gradient_is_the_automatic_one():
         np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
+@pytest.mark.parametrize("shape", [(6, 4, 9), (6, 9, 4)])
+@pytest.mark.parametrize(("dtype", "tolerance"), [("float32", 1e-5), ("bfloat16", 0.15)])
+def test_the_written_out_gradient_of_a_product_is_the_usual_one(shape, dtype, tolerance):
+    rng, (rows, inputs, outputs) = np.random.default_rng(0), shape
+    x, w, g = (
+        rng.standard_normal(s, np.float32) for s in ((rows, inputs), (inputs, outputs), (rows, outputs))
+    )
+    for_x, for_w = jax.jit(jax.grad(lambda x, w: (matmul(x, w, dtype) * g).sum(), (0, 1)))(x, w)
+    np.testing.assert_allclose(for_x, g @ w.T, atol=tolerance)
+    np.testing.assert_allclose(for_w, x.T @ g, atol=tolerance)
+
+
 def test_t5_buckets_are_exact_nearby_and_shared_far_off():
     offsets = np.array([-500, -128, -16, -8, -7, 0, 1, 7, 8, 16, 500])
     assert t5.bucket_of(offsets, causal=False).tolist() == [15, 15, 10, 8, 7, 0, 17, 23, 24, 26, 31]

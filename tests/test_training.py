@@ -8,14 +8,12 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-import jax
 import numpy as np
 import optax
 import pytest
 import safetensors.numpy
 
 from seq2seq_core import Translator, UserError, storage
-from seq2seq_core.models.linear import matmul
 from seq2seq_core.training import folder as run_folder
 from seq2seq_core.training import recipe as recipes
 from seq2seq_core.training import run
@@ -179,18 +177,6 @@ def test_a_run_of_an_earlier_release_resumes_by_its_own_recipe(recipe_file, fini
     assert recipes.editions(str(recipe_file))[0].clip_norm == 7
     out = shutil.copytree(finished, tmp_path / "run")
     assert run.train(str(recipe_file), out) == run_folder.read_history(finished)
-
-
-@pytest.mark.parametrize("shape", [(6, 4, 9), (6, 9, 4)])
-@pytest.mark.parametrize(("dtype", "tolerance"), [("float32", 1e-5), ("bfloat16", 0.15)])
-def test_the_written_out_gradient_of_a_product_is_the_usual_one(shape, dtype, tolerance):
-    rng, (rows, inputs, outputs) = np.random.default_rng(0), shape
-    x, w, g = (
-        rng.standard_normal(s, np.float32) for s in ((rows, inputs), (inputs, outputs), (rows, outputs))
-    )
-    for_x, for_w = jax.jit(jax.grad(lambda x, w: (matmul(x, w, dtype) * g).sum(), (0, 1)))(x, w)
-    np.testing.assert_allclose(for_x, g @ w.T, atol=tolerance)
-    np.testing.assert_allclose(for_w, x.T @ g, atol=tolerance)
 
 
 def test_two_hosts_reach_the_same_loss_as_one(recipe_file, finished, tmp_path):

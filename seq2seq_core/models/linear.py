@@ -31,7 +31,7 @@ def _matmul(dtype: DTypeLike, x: Array, w: Array) -> Array:
 
 
 def _forward(dtype: DTypeLike, x: Array, w: Array) -> tuple[Array, tuple[Array, Array]]:
-    x, w = x.astype(dtype), w.astype(dtype)
+    x, w = jnp.asarray(x, dtype), jnp.asarray(w, dtype)
     return _product(x, w), (x, w)
 
 

@@ -88,7 +88,6 @@ async def draw_chart(service: Service, settings: Settings, visitor: str) -> str:
         reading=findings.read_classroom([run.curve() for run in runs]),
         caution=findings.uneven_training(),
         four=",".join(_name(System(model, method)) for model in catalog.CLASSROOM),
-        current=current,
         again=None if finished else service.runs.pace,
     )
 

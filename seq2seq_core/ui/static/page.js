@@ -141,11 +141,14 @@ function addCurve(current) {
 
 function follow({ dataset }, { onlyIfNew = false } = {}) {
   const changes = JSON.parse(dataset.set);
-  const { settings } = formOf(dataset.form);
+  const { settings, pending } = formOf(dataset.form);
   if (onlyIfNew && JSON.stringify({ ...settings, ...changes }) === JSON.stringify(settings)) return;
   // An example of beam against greedy is looked for with the model in the first column.
   if (dataset.form === "finder") changes.model = formOf("compare").settings.model1;
-  if ("clearsDots" in dataset) clearDots();
+  if ("clears" in dataset) {
+    clearDots();
+    changes.curves = { ...settings, ...pending }.current ?? ""; // the drawn view may be older than the settings
+  }
   update(dataset.form, changes);
   if (dataset.tab) {
     wantedTab = dataset.tab;

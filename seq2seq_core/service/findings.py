@@ -59,11 +59,11 @@ def read_classroom(curves: Sequence[Curve]) -> str | None:
 
 
 @cache
-def uneven_training() -> str | None:
-    """A caution if the classroom models did not train for equally long: the gaps then have two causes."""
-    last = {name: read_history(catalog.SHIPPED / name)[-1] for name in catalog.CLASSROOM}
+def uneven_training(models: frozenset[str]) -> str | None:
+    """A caution if these classroom models did not train for equally long: the gaps then have two causes."""
+    last = {name: read_history(catalog.SHIPPED / name)[-1] for name in catalog.CLASSROOM if name in models}
     tokens = [record.target_tokens for record in last.values()]
-    if max(tokens) < 1.05 * min(tokens):
+    if not tokens or max(tokens) < 1.05 * min(tokens):
         return None
     passes = ", ".join(f"{name} {record.passes}" for name, record in last.items())
     return f"Unequal training explains part of the gaps. Passes: {passes}."

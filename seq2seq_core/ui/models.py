@@ -21,7 +21,7 @@ async def draw(service: Service, settings: Settings, visitor: str) -> str:
     return render(
         "models",
         models=models,
-        caution=findings.uneven_training(),
+        caution=findings.uneven_training(frozenset(catalog.CLASSROOM)),
         sets=list(dict.fromkeys(name for facts in models for name in facts.scores)),
         chrf_figure=charts.training_chart(histories, "validation_chrf", "Validation chrF, greedy"),
         loss_figure=charts.training_chart(histories, "validation_loss", "Loss for each token"),

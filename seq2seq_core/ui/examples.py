@@ -21,7 +21,10 @@ TRANSLATE = {
         "Can you help me find my glasses?",
         "Peux-tu m'aider à trouver mes lunettes ?\nPouvez-vous m'aider à trouver mes lunettes ?",
     ),
-    "Names": Example("Nkechi paid 40712 euros.", "Nkechi a payé 40712 euros."),
+    "Names": Example(
+        "Nkechi told Wojciech that she had paid 40712 euros.",
+        "Nkechi a dit à Wojciech qu'elle avait payé 40712 euros.",
+    ),
     "Rare words": Example(
         "The encoder compresses the sentence into a vector.", "L'encodeur comprime la phrase en un vecteur."
     ),
@@ -30,8 +33,8 @@ TRANSLATE = {
 
 # `transformer` gives three different translations of it at beam sizes 1, 2 and 5, and the last is right.
 COMPARE = Example(
-    "Is it true that your brother is going to open a restaurant in town?",
-    "Est-ce que c'est vrai que ton frère va ouvrir un restaurant en ville ?",
+    "Is it true that our teacher never drinks coffee in the evening?",
+    "Est-il vrai que notre professeur ne boit jamais de café le soir ?",
 )
 
 INSPECT = Example("Can you show me the red car?", "Peux-tu me montrer la voiture rouge ?")

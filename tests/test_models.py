@@ -60,13 +60,13 @@ def test_only_attention_lets_the_state_grow_with_the_source(name, grows):
 
 def test_the_unrolled_recurrence_is_the_recurrence():
     rng = np.random.default_rng(0)
-    q, k, v = rng.normal(size=(3, 7, 2, 4))
-    log_decay, start = -rng.random((7, 2)), rng.normal(size=(2, 4, 4))
+    q, k, v = rng.normal(size=(3, 2, 7, 4))
+    log_decay, start = -rng.random((2, 7)), rng.normal(size=(2, 4, 4))
     y, last = ssm.recur(q, k, v, log_decay, start)
     matrix = start
     for t in range(7):
-        matrix = np.exp(log_decay[t])[:, None, None] * matrix + k[t][:, :, None] * v[t][:, None, :]
-        np.testing.assert_allclose(y[t], (q[t][:, :, None] * matrix).sum(axis=1), atol=1e-4)
+        matrix = np.exp(log_decay[:, t, None, None]) * matrix + k[:, t, :, None] * v[:, t, None, :]
+        np.testing.assert_allclose(y[:, t], (q[:, t, :, None] * matrix).sum(axis=1), atol=1e-4)
     np.testing.assert_allclose(last, matrix, atol=1e-4)
 
 

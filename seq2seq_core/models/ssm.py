@@ -40,26 +40,23 @@ class Memory:
 
 
 def recur(
-    q: Float[Array, "*rows time heads key"],
-    k: Float[Array, "*rows time heads key"],
-    v: Float[Array, "*rows time heads value"],
-    log_decay: Float[Array, "*rows time heads"],
+    q: Float[Array, "*rows heads time key"],
+    k: Float[Array, "*rows heads time key"],
+    v: Float[Array, "*rows heads time value"],
+    log_decay: Float[Array, "*rows heads time"],
     matrix: Float[Array, "*rows heads key value"],
-) -> tuple[Float[Array, "*rows time heads value"], Float[Array, "*rows heads key value"]]:
+) -> tuple[Float[Array, "*rows heads time value"], Float[Array, "*rows heads key value"]]:
     """Run the recurrence from `matrix`, and give every y and the last S.
 
     It is linear, so it unrolls into a sum and needs no loop: what step s wrote reaches step t weakened by
     the decays in between.
     """
-    total = jnp.cumsum(log_decay, axis=-2)
-    between = total[..., :, None, :] - total[..., None, :, :]
-    earlier = jnp.tri(q.shape[-3], dtype=bool)[..., None]
-    weights = jnp.einsum("...thk,...shk->...tsh", q, k) * jnp.exp(jnp.where(earlier, between, -jnp.inf))
-    y = jnp.einsum("...tsh,...shv->...thv", weights, v)
-    y += jnp.einsum("...thk,...hkv->...thv", q * jnp.exp(total)[..., None], matrix)
+    total = jnp.cumsum(log_decay, axis=-1)[..., None]
+    earlier = jnp.tri(q.shape[-2], dtype=bool)
+    weights = q @ k.mT * jnp.exp(jnp.where(earlier, total - total.mT, -jnp.inf))
+    y = weights @ v + (q * jnp.exp(total)) @ matrix
     last = total[..., -1:, :]
-    written = jnp.einsum("...thk,...thv->...hkv", k * jnp.exp(last - total)[..., None], v)
-    return y, jnp.exp(last[..., 0, :, None, None]) * matrix + written
+    return y, jnp.exp(last) * matrix + (k * jnp.exp(last - total)).mT @ v
 
 
 class Decay(nnx.Module):
@@ -95,11 +92,12 @@ class Block(nnx.Module):
         # A share of the previous token lets a key say "what came after this word".
         shifted = jnp.concatenate([memory.previous, qkv[..., :-1, :]], axis=-2)
         mixed = (qkv + self.mix[...] * (shifted - qkv)).reshape(*x.shape[:-1], 3 * self.heads, self.size)
-        q, k, v = jnp.split(mixed, 3, axis=-2)
+        q, k, v = jnp.split(mixed.swapaxes(-2, -3), 3, axis=-3)
         y, matrix = recur(
-            jax.nn.silu(q) / self.size**0.5, jax.nn.silu(k), v, self.decay(normed), memory.matrix
+            jax.nn.silu(q) / self.size**0.5, jax.nn.silu(k), v, self.decay(normed).mT, memory.matrix
         )
-        x += self.dropout(self.output(self.head_norm(y).reshape(x.shape) * jax.nn.silu(self.gate(normed))))
+        read = self.head_norm(y).swapaxes(-2, -3).reshape(x.shape)
+        x += self.dropout(self.output(read * jax.nn.silu(self.gate(normed))))
         x += self.dropout(self.feed_forward(self.feed_forward_norm(x)))
         return x, Memory(matrix, qkv[..., -1:, :])
 

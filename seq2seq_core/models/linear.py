@@ -37,12 +37,12 @@ def _forward(dtype: DTypeLike, x: Array, w: Array) -> tuple[Array, tuple[Array, 
 
 def _backward(dtype: DTypeLike, saved: tuple[Array, Array], gradient: Array) -> tuple[Array, Array]:
     (x, w), gradient = saved, gradient.astype(dtype)
-    # The same product either way round: transpose the smaller factor.
-    for_w = _product(x.T, gradient) if x.size <= gradient.size else _product(gradient.T, x).T
-    return _product(gradient, w.T), for_w
+    return _product(gradient, w.T), _product(x.T, gradient)
 
 
 def _product(a: Array, b: Array) -> Array:
+    """Never return a transpose of this from compiled code. JAX 0.10 would leave it in memory by columns,
+    and the next compiled function would read it by rows."""
     by_rows = partial(with_layout_constraint, layouts=Layout(major_to_minor=(0, 1)))
     return by_rows(jnp.dot(by_rows(a), by_rows(b), preferred_element_type=jnp.float32))
 

@@ -150,11 +150,14 @@ class SSMDecoder(Decoder):
     ) -> tuple[Float[Array, "batch beam target vocab"], State]:
         step, positions = state.shared
         x = self.embedding(tokens) + jax.lax.dynamic_slice_in_dim(positions, step, tokens.shape[-1])
-        x, memories = self.dropout(x), []
-        for block, memory in zip(self.blocks, state.per_beam, strict=True):
+        # Beams share nothing, so each is just another row. XLA is slow over a beam axis of length 1.
+        x, before = jax.tree.map(lambda y: y.reshape(-1, *y.shape[2:]), (self.dropout(x), state.per_beam))
+        after = []
+        for block, memory in zip(self.blocks, before, strict=True):
             x, memory = block(x, memory)
-            memories.append(memory)
-        return self.embedding.logits(self.norm(x)), State(memories, (step + tokens.shape[-1], positions))
+            after.append(memory)
+        x, after = jax.tree.map(lambda y: y.reshape(*tokens.shape[:2], *y.shape[1:]), (self.norm(x), after))
+        return self.embedding.logits(x), State(after, (step + tokens.shape[-1], positions))
 
 
 def build(config: SSMConfig, vocab: int, rngs: nnx.Rngs) -> EncoderDecoder:

@@ -18,7 +18,7 @@ Precision = Literal["float32", "bfloat16"]
 
 @dataclass(frozen=True)
 class Recipe:
-    """The defaults are what the four classroom models share."""
+    """The defaults never change, since stored runs rely on them to resume."""
 
     architecture: str
     model: dict[str, Any] = field(default_factory=dict)  # settings that differ from the architecture's own
@@ -66,15 +66,19 @@ def editions(name: str) -> list[Recipe]:
 
 def load_recipe(name: str, shipped: Path = RECIPES) -> Recipe:
     """A shipped recipe by name, or a TOML file. With `base = "NAME"`, a file gives only what differs."""
+    return parse(Recipe, _settings(name, shipped), name)
+
+
+def _settings(name: str, shipped: Path) -> dict[str, Any]:
     values = _read(name, shipped)
     if (base := values.pop("base", None)) is not None:
         if base not in recipe_names():
             raise UserError(f"{name}: base must be one of {', '.join(recipe_names())}.")
-        inherited = _read(base, shipped)
+        inherited = _settings(base, shipped)
         if isinstance(values.get("model"), dict):
             values["model"] = inherited.get("model", {}) | values["model"]
         values = inherited | values
-    return parse(Recipe, values, name)
+    return values
 
 
 def _read(name: str, shipped: Path) -> dict[str, Any]:

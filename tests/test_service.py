@@ -4,7 +4,6 @@ import asyncio
 import subprocess
 import sys
 import threading
-from types import SimpleNamespace
 
 import jax
 import pytest
@@ -113,18 +112,6 @@ def test_the_reading_follows_the_curves_whether_or_not_they_fit_the_story(long, 
     reading = findings.read_classroom(curves(long))
     assert f"from 80 to {long[0]} for gru," in reading and says in reading
     assert reading.count(". ") == 1
-
-
-def test_the_caution_names_the_charted_models_that_trained_unequally(monkeypatch):
-    passes = {"gru": 8, "ssm": 2, "transformer": 8}
-
-    def history(folder):
-        return [SimpleNamespace(passes=passes[folder.name], target_tokens=1000 * passes[folder.name])]
-
-    monkeypatch.setattr(findings, "read_history", history)
-    caution = findings.uneven_training.__wrapped__
-    assert caution({"ssm", "gru", "t5-tuned"}).endswith("Passes: gru 8, ssm 2.")
-    assert [caution(models) for models in ({"gru", "transformer"}, {"ssm"}, {"t5-tuned"})] == [None] * 3
 
 
 def test_there_is_no_reading_of_curves_that_are_unfinished_or_not_alike():

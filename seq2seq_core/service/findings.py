@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from statistics import fmean
 
 from seq2seq_core import catalog
@@ -10,7 +9,6 @@ from seq2seq_core.decoding.methods import Beam
 from seq2seq_core.evaluation.report import Contrast, align
 from seq2seq_core.service.inputs import System
 from seq2seq_core.service.run import Curve, Run
-from seq2seq_core.training.folder import read_history
 
 KINDS = {
     "beam-wins": "Beam beats greedy",
@@ -56,17 +54,6 @@ def read_classroom(curves: Sequence[Curve]) -> str | None:
         if all(model in alike for model in catalog.CLASSROOM):
             return _reading({model: alike[model] for model in catalog.CLASSROOM})
     return None
-
-
-@cache
-def uneven_training(models: frozenset[str]) -> str | None:
-    """A caution if these classroom models did not train for equally long: the gaps then have two causes."""
-    last = {name: read_history(catalog.SHIPPED / name)[-1] for name in catalog.CLASSROOM if name in models}
-    tokens = [record.target_tokens for record in last.values()]
-    if not tokens or max(tokens) < 1.05 * min(tokens):
-        return None
-    passes = ", ".join(f"{name} {record.passes}" for name, record in last.items())
-    return f"Unequal training explains part of the gaps. Passes: {passes}."
 
 
 def _reading(curves: dict[str, Curve]) -> str | None:

@@ -1,7 +1,7 @@
 """The Models tab: what each model is, how large, how good, and how its training went."""
 
 from seq2seq_core import catalog
-from seq2seq_core.service import Service, findings
+from seq2seq_core.service import Service
 from seq2seq_core.service.inputs import Settings
 from seq2seq_core.ui import charts
 from seq2seq_core.ui.forms import Form
@@ -21,7 +21,6 @@ async def draw(service: Service, settings: Settings, visitor: str) -> str:
     return render(
         "models",
         models=models,
-        caution=findings.uneven_training(frozenset(catalog.CLASSROOM)),
         sets=list(dict.fromkeys(name for facts in models for name in facts.scores)),
         chrf_figure=charts.training_chart(histories, "validation_chrf", "Validation chrF, greedy"),
         loss_figure=charts.training_chart(histories, "validation_loss", "Loss for each token"),

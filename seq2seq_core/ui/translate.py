@@ -86,7 +86,6 @@ async def draw_chart(service: Service, settings: Settings, visitor: str) -> str:
         curves=curves,
         sentences=len(test_set.items),
         reading=findings.read_classroom([run.curve() for run in runs]),
-        caution=findings.uneven_training(frozenset(system.model for system in systems)),
         four=",".join(_name(System(model, method)) for model in catalog.CLASSROOM),
         again=None if finished else service.runs.pace,
     )

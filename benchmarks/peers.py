@@ -17,7 +17,7 @@ from benchmarks.race import Lap, Maker, process, race
 from seq2seq_core import Beam, Translator
 from seq2seq_core.data.corpora import load_test_set
 from seq2seq_core.data.split import Item
-from seq2seq_core.decoding.engine import CORES
+from seq2seq_core.decoding.cores import CORES
 from seq2seq_core.evaluation.chrf import corpus_chrf
 from seq2seq_core.training.dataset import Dataset, Lines
 from seq2seq_core.training.recipe import load_recipe

@@ -1,19 +1,19 @@
 """Run the search on real sentences: pad each batch, and compile each shape once."""
 
-import os
-import threading
-from collections import defaultdict, deque
-from collections.abc import Callable, Generator, Sequence
+from collections import deque
+from collections.abc import Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
+from contextlib import nullcontext
 from typing import Any
 
 import jax
 import numpy as np
 from flax import nnx
 
+from seq2seq_core.decoding.cores import CORES, borrow_core
 from seq2seq_core.decoding.hypotheses import Trace
 from seq2seq_core.decoding.plan import SOURCE_LENGTHS, Budget, Job, Shape, length_limit, plan, round_up
+from seq2seq_core.decoding.programs import Programs
 from seq2seq_core.decoding.relay import relay
 from seq2seq_core.decoding.sampling import Sampler
 from seq2seq_core.decoding.scoring import TargetScores, score_target
@@ -21,23 +21,20 @@ from seq2seq_core.decoding.search import FREE, Candidates, Loop, Request, Rules,
 from seq2seq_core.models.interface import EncoderDecoder
 from seq2seq_core.text.tokenizer import END, PAD, Tokenizer
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
 
 class Engine:
     def __init__(self, model: EncoderDecoder, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
         # Splitting the model once, and passing a flat list, saves milliseconds on every call.
         self._graph, state = nnx.split(model)
-        self._weights = jax.tree.leaves(state)
+        weights = jax.tree.leaves(state)
         self._tree: Any = jax.tree.structure(state)
-        self._budget = Budget.of(sum(weight.nbytes for weight in self._weights))
-        self._compiled: dict[object, Callable[..., Any]] = {}
-        self._compiling: defaultdict[object, threading.Lock] = defaultdict(threading.Lock)
+        self._budget = Budget.of(sum(weight.nbytes for weight in weights))
+        self._programs = Programs(weights)
 
     def use_weights_of(self, model: EncoderDecoder) -> None:
         """Swap in the weights of a model of the same build, and keep what is compiled."""
-        self._weights = jax.tree.leaves(nnx.state(model))
+        self._programs.use(jax.tree.leaves(nnx.state(model)))
 
     def run(self, jobs: Sequence[Job], *, one_core: bool = False) -> Generator[tuple[int, Trace], None, None]:
         """Each job's index and trace, as they are ready. Closing the iterator stops the work.
@@ -66,7 +63,8 @@ class Engine:
         """The model's view of each token of `target` and of its end, by teacher forcing."""
         length = round_up(max(len(source) + 1, (len(target) - 6) // 2), SOURCE_LENGTHS)
         targets = _pad([[*target, END]], 1, length_limit(length) + 1, PAD)
-        scores = self._call(self._score, (), self._pad_sources([source], 1, length), targets)
+        sources = self._pad_sources([source], 1, length)
+        scores = self._programs.call(self._score, (), sources, targets, device=None)
         return jax.tree.map(lambda x: x[0, : len(target) + 1], jax.device_get(scores))
 
     def _run_batch(self, jobs: Sequence[Job], shape: Shape, indices: list[int]) -> list[tuple[int, Trace]]:
@@ -83,7 +81,9 @@ class Engine:
             temperature, top_p = _array([how.temperature, how.top_p], np.float32)
             sampler = Sampler(temperature, _array(how.top_k), top_p, _array(how.seed))
         source = self._pad_sources([job.source for job in batch], rows, shape.length)
-        found = self._call(self._search, (shape.width, shape.lanes), source, request, sampler)
+        static = shape.width, shape.lanes
+        with borrow_core() if self._budget.one_thread else nullcontext() as device:
+            found = self._programs.call(self._search, static, source, request, sampler, device=device)
         by_row = (np.asarray(part).swapaxes(0, 1) for part in (found.parent, found.token, found.log_prob))
         return [
             (
@@ -96,17 +96,6 @@ class Engine:
     def _pad_sources(self, sources: Sequence[Sequence[int]], rows: int, length: int) -> np.ndarray:
         prompt = self._tokenizer.prompt
         return _pad([[*prompt, *source, END] for source in sources], rows, len(prompt) + length, PAD)
-
-    def _call(self, function: Callable[..., Any], static: tuple[int, ...], *arrays: Any) -> Any:
-        """Call `function` compiled. Threads that meet the same new shape wait for one compilation."""
-        key = function.__name__, static, tuple(leaf.shape for leaf in jax.tree.leaves(arrays))
-        if key not in self._compiled:
-            # At its highest precision a GPU agrees with a CPU.
-            with self._compiling[key], jax.default_matmul_precision("highest"):
-                if key not in self._compiled:
-                    lowered = jax.jit(partial(function, *static)).lower(self._weights, *arrays)
-                    self._compiled[key] = lowered.compile()
-        return self._compiled[key](self._weights, *arrays)
 
     def _model(self, weights: list[jax.Array]) -> EncoderDecoder:
         return nnx.merge(self._graph, jax.tree.unflatten(self._tree, weights))

@@ -54,6 +54,7 @@ class Shape:
 class Budget:
     tokens: int  # source tokens in a batch, at a beam size of 5 or less
     beams: int  # searched at a time, over all sentences
+    one_thread: bool = False  # a step's products are too small to share between cores
 
     @classmethod
     def of(cls, weight_bytes: int) -> "Budget":
@@ -61,7 +62,7 @@ class Budget:
         to share each step among more beams."""
         if jax.default_backend() != "cpu":
             return cls(4_096, 20_480)
-        return cls(2_048, 20) if weight_bytes < 32e6 else cls(1_280, 80)
+        return cls(2_048, 20, one_thread=True) if weight_bytes < 32e6 else cls(1_280, 80)
 
     def in_short_turns(self) -> "Budget":
         return replace(self, tokens=self.tokens // 4)

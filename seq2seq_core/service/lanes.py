@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from seq2seq_core.decoding.engine import CORES
+from seq2seq_core.decoding.cores import CORES
 from seq2seq_core.errors import UserError
 
 T = TypeVar("T")

@@ -7,7 +7,7 @@ from collections import OrderedDict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
-from seq2seq_core.decoding.engine import CORES
+from seq2seq_core.decoding.cores import CORES
 from seq2seq_core.errors import UserError
 from seq2seq_core.service.inputs import System
 from seq2seq_core.service.lanes import BUSY, Lanes

@@ -14,7 +14,7 @@ from seq2seq_core.decoding.cores import CORES, borrow_core
 from seq2seq_core.decoding.hypotheses import Trace
 from seq2seq_core.decoding.plan import SOURCE_LENGTHS, Budget, Job, Shape, length_limit, plan, round_up
 from seq2seq_core.decoding.programs import Programs
-from seq2seq_core.decoding.relay import relay
+from seq2seq_core.decoding.relay import in_groups, relay
 from seq2seq_core.decoding.sampling import Sampler
 from seq2seq_core.decoding.scoring import TargetScores, score_target
 from seq2seq_core.decoding.search import FREE, Candidates, Loop, Request, Rules, likeliest, search
@@ -114,17 +114,15 @@ class Engine:
         settings |= {"start": self._tokenizer.start, "writable": self._tokenizer.writable}
         if lanes == rows:
             return search(model.decoder, model.start(source, width, steps), request, **settings)
-        rules = Rules(model.decoder, **settings)
-        encoded, requests = (
-            jax.vmap(model.encoder)(source[:, None]),
-            jax.tree.map(lambda x: x[:, None], request),
-        )
+        rules, count = Rules(model.decoder, **settings), (request.size > 0).sum()
+        encoded = in_groups(model.encoder, source[:, None], count, size=lanes)
+        requests = jax.tree.map(lambda x: x[:, None], request)
 
         def begin(row: jax.Array) -> Loop:
             own_encoded, own_request = jax.tree.map(lambda x: x[row], (encoded, requests))
             return rules.begin(model.decoder.init_state(own_encoded, width, steps), own_request)
 
-        return relay(begin, rules.advance, (request.size > 0).sum(), capacity=rows, lanes=lanes)
+        return relay(begin, rules.advance, count, capacity=rows, lanes=lanes)
 
     def _score(self, weights: list[jax.Array], source: jax.Array, target: jax.Array) -> TargetScores:
         return score_target(self._model(weights), source, target, self._tokenizer.start)

@@ -5,6 +5,7 @@ In a plain batch every sentence is computed until the slowest ends, and a quarte
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -52,14 +53,30 @@ def relay(
         new = Lanes(begin(waiting), waiting, waiting >= count)
         return jax.tree.map(lambda every, one: every.at[lane].set(one), now, new), traces
 
-    def repeat(x: Array, times: int) -> Array:
-        return jnp.zeros((times, *x.shape), x.dtype)
-
     # Every lane starts out done, with a sentence number that has no place among the traces.
     like = jax.eval_shape(begin, jnp.int32(0))
-    empty = jax.tree.map(lambda x: repeat(x, lanes), like)
+    empty = _room_for(lanes, like)
     empty = replace(empty, log_prob=empty.log_prob - jnp.inf)
     first = Lanes(empty, jnp.full(lanes, capacity, jnp.int32), jnp.zeros(lanes, bool))
-    traces = jax.tree.map(lambda x: repeat(x, capacity), like.trace)
+    traces = _room_for(capacity, like.trace)
     _, traces = jax.lax.fori_loop(0, count + lanes, hand_over, (first, traces))
     return jax.tree.map(lambda x: x[:, :, 0].swapaxes(0, 1), traces)
+
+
+def in_groups(function: Callable[[Array], Any], rows: Array, count: Int[Array, ""], *, size: int) -> Any:
+    """`function` of each of the first `count` rows, `size` at a time. The other rows cost nothing."""
+
+    def add_group(number: Array, results: Any) -> Any:
+        new = jax.vmap(function)(jax.lax.dynamic_slice_in_dim(rows, number * size, size))
+        return jax.tree.map(
+            lambda every, some: jax.lax.dynamic_update_slice_in_dim(every, some, number * size, axis=0),
+            results,
+            new,
+        )
+
+    nothing = _room_for(len(rows), jax.eval_shape(function, rows[0]))
+    return jax.lax.fori_loop(0, -(-count // size), add_group, nothing)
+
+
+def _room_for(count: int, like: Any) -> Any:
+    return jax.tree.map(lambda x: jnp.zeros((count, *x.shape), x.dtype), like)

@@ -41,7 +41,7 @@ class Engine:
 
         `one_core` is for a shared server: it leaves the other cores alone, and keeps the batches small.
         """
-        batches = plan(jobs, self._budget.in_short_turns() if one_core else self._budget)
+        batches = plan(jobs, self._budget.in_short_turns()) if one_core else plan(jobs, self._budget, CORES)
         if one_core or len(batches) == 1:
             for batch in batches:
                 yield from self._run_batch(jobs, *batch)

@@ -62,17 +62,17 @@ class Budget:
         to share each step among more beams."""
         if jax.default_backend() != "cpu":
             return cls(4_096, 20_480)
-        return cls(2_048, 20, one_thread=True) if weight_bytes < 32e6 else cls(1_280, 80)
+        return cls(1_024, 20, one_thread=True) if weight_bytes < 32e6 else cls(640, 40)
 
     def in_short_turns(self) -> "Budget":
-        return replace(self, tokens=self.tokens // 4)
+        return replace(self, tokens=self.tokens // 2)
 
     def fill(self, shape: Shape) -> Shape:
         rows = max(1, self.tokens * 5 // (shape.length * max(shape.width, 5)))
         return replace(shape, rows=rows, lanes=min(rows, max(1, self.beams // shape.width)))
 
 
-def plan(jobs: Sequence[Job], budget: Budget) -> list[tuple[Shape, list[int]]]:
+def plan(jobs: Sequence[Job], budget: Budget, cores: int = 1) -> list[tuple[Shape, list[int]]]:
     """Batches of similar length: each one's shape and jobs."""
     groups: defaultdict[Shape, list[int]] = defaultdict(list)
     # With the longest first, a batch's lanes all end at about the same time.
@@ -81,7 +81,8 @@ def plan(jobs: Sequence[Job], budget: Budget) -> list[tuple[Shape, list[int]]]:
     batches = []
     for single, indices in groups.items():
         shape = budget.fill(single) if len(indices) > FEW else single
-        count = -(-len(indices) // shape.rows)
+        # Every core gets a batch, as long as that leaves each lane a few sentences.
+        count = max(-(-len(indices) // shape.rows), min(cores, len(indices) // (3 * shape.lanes)))
         cuts = [len(indices) * part // count for part in range(count + 1)]
         batches += [(shape, indices[start:end]) for start, end in pairwise(cuts)]
     # Bit-reversed order visits every length early, so a chart fills in evenly.

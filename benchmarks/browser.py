@@ -3,7 +3,8 @@
     python -m benchmarks.browser [--repeats N]
 
 "Cold" is a first start, with nothing compiled and no curve cached; "warm" is the next. T5's weights are
-expected to be downloaded already. Click to paint runs from the key press to the frame that shows the answer.
+expected to be downloaded already. Click to paint runs from the key press to the frame that shows the answer,
+in an app that opens on `transformer`.
 """
 
 import argparse
@@ -17,7 +18,7 @@ from playwright.sync_api import Browser, Page
 
 from benchmarks.classroom import EVERYDAY, ITEMS, settle
 from tests.browser.harness import TIMEOUT_SECONDS, Server, chromium, serving
-from tests.browser.pages import box, choose, open_tab, press
+from tests.browser.pages import box, open_tab, press
 
 # Resolves with the milliseconds from the next key press or click until new `selector` content is painted.
 _STOPWATCH = """(selector) => {
@@ -80,14 +81,13 @@ def curve(page: Page, server: Server) -> None:
 
 
 def clicks(page: Page, server: Server, repeats: int) -> None:
-    page.goto(f"{server.url}/?model=transformer")
+    page.goto(server.url)
     page.wait_for_selector(".caption.complete")
     for tab in ("Translate", "Compare", "Inspect"):
         answer = f"#{tab.lower()}-view .french"
         if tab != "Translate":
-            show(f"{tab}: first opening", until_painted(page, answer, lambda tab=tab: open_tab(page, tab)))
-        if tab == "Inspect":
-            choose(page, "Model", "transformer")
+            opening = until_painted(page, answer, lambda tab=tab: open_tab(page, tab))
+            show(f"{tab}: first opening", opening, 0.3)
         times = []
         for item in EVERYDAY[3 :: len(EVERYDAY) // repeats][:repeats]:
             settle(server, 1)
@@ -126,13 +126,15 @@ def main() -> None:
             page, started = new_page(browser), time.perf_counter()
             with serving(SEQ2SEQ_CACHE=cache) as server:
                 start_up(page, server, started, kind, target)
-                settle(server)
                 if kind == "cold":
+                    settle(server)
                     curve(page, server)
-                else:
-                    clicks(page, server, repeats)
-                    upload(page, Path(cache))
                 page.close()
+        with serving("--model", "transformer", SEQ2SEQ_CACHE=cache) as server:
+            settle(server)
+            page = new_page(browser)
+            clicks(page, server, repeats)
+            upload(page, Path(cache))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,12 @@
 """Batching changes no result, whatever the architecture and the way of decoding."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
+from seq2seq_core.decoding import cores
 from seq2seq_core.decoding.engine import Engine
 from seq2seq_core.decoding.methods import Beam, Sampling
 from seq2seq_core.decoding.plan import Budget, Job, plan
@@ -34,7 +38,7 @@ def random_jobs(count, methods, longest=11):
     ],
 )
 def test_sentences_that_take_turns_in_lanes_end_as_they_do_alone(name, methods, monkeypatch):
-    budget = Budget(tokens=96, beams=3 if methods == [Beam(1)] else 15)
+    budget = Budget(tokens=96, beams=3 if methods == [Beam(1)] else 15, one_thread=True)
     monkeypatch.setattr(Budget, "of", lambda _: budget)
     engine, jobs = Engine(tiny_model(name), TOKENIZER), random_jobs(17, methods)
     assert {(shape.rows, shape.lanes) for shape, _ in plan(jobs, budget)} == {(8, 3)}
@@ -49,8 +53,38 @@ def test_sentences_that_take_turns_in_lanes_end_as_they_do_alone(name, methods, 
 @pytest.mark.parametrize("count", [0, 1, 9, 500])
 def test_every_job_is_planned_once_in_a_shape_that_holds_it(count):
     jobs = random_jobs(count, [Beam(1), Beam(5), Beam(12)], longest=255)
-    batches = plan(jobs, Budget(2_048, 40))
+    batches = plan(jobs, Budget(2_048, 40), cores=4)
     assert sorted(index for _, indices in batches for index in indices) == list(range(count))
     for shape, indices in batches:
         assert 1 <= len(indices) <= shape.rows and 1 <= shape.lanes <= shape.rows
         assert all(jobs[i].length <= shape.length and jobs[i].method.size <= shape.width for i in indices)
+
+
+def test_more_threads_than_cores_each_get_their_own_result():
+    engine, jobs = Engine(tiny_model("transformer"), TOKENIZER), random_jobs(24, [Beam(3)])
+
+    def outputs(job):
+        [(_, trace)] = engine.run([job])
+        return trace.hypotheses()
+
+    in_turn = list(map(outputs, jobs))
+    with ThreadPoolExecutor(3 * cores.CORES) as pool:
+        assert list(pool.map(outputs, jobs)) == in_turn
+
+
+def test_new_weights_reach_a_core_that_has_searched_with_the_old():
+    old, new = tiny_model("gru"), tiny_model("gru")
+    new.decoder.embedding.table[...] *= -2
+    jobs, engine = random_jobs(1, [Beam(1)]), Engine(old, TOKENIZER)
+    [(_, before)] = engine.run(jobs)
+    engine.use_weights_of(new)
+    [(_, after)], [(_, fresh)] = engine.run(jobs), Engine(new, TOKENIZER).run(jobs)
+    assert before.hypotheses() != after.hypotheses() == fresh.hypotheses()
+
+
+@pytest.mark.parametrize("setting", [None, "3"])
+def test_making_a_core_leaves_the_environment_as_it_was(setting, monkeypatch):
+    monkeypatch.setattr(cores, "_borrowers", {})
+    monkeypatch.setenv("PJRT_NPROC", setting) if setting else monkeypatch.delenv("PJRT_NPROC", raising=False)
+    with cores.borrow_core():
+        assert os.environ.get("PJRT_NPROC") == setting

@@ -13,21 +13,26 @@ from typing import Any
 from jaxlib.xla_client import make_cpu_client
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+MOST_DEVICES = min(CORES, 8)  # each needs its own copy of a compiled program, which takes 15 to 30 MB
 _THREADS = "PJRT_NPROC"
 
-_idle: list[Any] = []
+_borrowers: dict[Any, int] = {}  # of each device
 _lock = threading.Lock()
 
 
 @contextmanager
 def borrow_core() -> Iterator[Any]:
-    """A device with one thread. If all are taken there will be one more, so nobody waits for a long job."""
+    """The least busy device. Of several it is the first, which is likeliest to have the program already."""
     with _lock:
-        device = _idle.pop() if _idle else _new_device()
+        if all(_borrowers.values()) and len(_borrowers) < MOST_DEVICES:
+            _borrowers[_new_device()] = 0
+        device = min(_borrowers, key=_borrowers.__getitem__)
+        _borrowers[device] += 1
     try:
         yield device
     finally:
-        _idle.append(device)
+        with _lock:
+            _borrowers[device] -= 1
 
 
 def _new_device() -> Any:

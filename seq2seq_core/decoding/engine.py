@@ -64,7 +64,7 @@ class Engine:
         length = round_up(max(len(source) + 1, (len(target) - 6) // 2), SOURCE_LENGTHS)
         targets = _pad([[*target, END]], 1, length_limit(length) + 1, PAD)
         sources = self._pad_sources([source], 1, length)
-        scores = self._programs.call(self._score, (), sources, targets, device=None)
+        scores = self._programs.call(self._score, (), sources, targets)
         return jax.tree.map(lambda x: x[0, : len(target) + 1], jax.device_get(scores))
 
     def _run_batch(self, jobs: Sequence[Job], shape: Shape, indices: list[int]) -> list[tuple[int, Trace]]:
@@ -82,8 +82,8 @@ class Engine:
             sampler = Sampler(temperature, _array(how.top_k), top_p, _array(how.seed))
         source = self._pad_sources([job.source for job in batch], rows, shape.length)
         static = shape.width, shape.lanes
-        with borrow_core() if self._budget.one_thread else nullcontext() as device:
-            found = self._programs.call(self._search, static, source, request, sampler, device=device)
+        with borrow_core() if self._budget.one_thread else nullcontext() as core:
+            found = self._programs.call(self._search, static, source, request, sampler, core=core)
         by_row = (np.asarray(part).swapaxes(0, 1) for part in (found.parent, found.token, found.log_prob))
         return [
             (

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator, Sequence
 
 from seq2seq_core import catalog
+from seq2seq_core.decoding.cores import borrow_core
 from seq2seq_core.decoding.methods import Beam, Method, Sampling
 from seq2seq_core.decoding.plan import FEW, SOURCE_LENGTHS, Job
 from seq2seq_core.errors import UserError
@@ -33,8 +34,8 @@ def _steps(service: Service) -> Iterator[None]:
     yield from _compile(service, default, [Beam()], ANY)
     yield from _compile(service, small, [Beam(), Beam(1), Beam(10), Beam(16)], SHORT)
     yield from _compile(service, default, [Beam(1)], SHORT, scoring=True)
-    yield from _compile(service, small, [Beam()], ANY)
-    yield from _compile(service, small, [Beam()], ANY, sentences=FEW + 1)  # as for a curve
+    for sentences in (1, FEW + 1):  # the second as for a curve
+        yield from _compile(service, small, [Beam()], ANY, sentences=sentences, two_cores=True)
     for name in service.pool.entries:
         service.facts.start(name).exception()
         yield
@@ -52,6 +53,7 @@ def _compile(
     *,
     sentences: int = 1,
     scoring: bool = False,
+    two_cores: bool = False,
 ) -> Iterator[None]:
     if model in service.pool.unreachable:
         return
@@ -63,8 +65,13 @@ def _compile(
     for length in lengths:
         source = (translator.encode("I am at home.") * length)[: length - 1]
         for method in methods:
-            list(translator.engine.run([Job(source, method)] * sentences, one_core=True))
+            jobs = [Job(source, method)] * sentences
+            list(translator.engine.run(jobs, one_core=True))
             yield
+            if two_cores:
+                with borrow_core():  # with the first taken, the search runs on the second
+                    list(translator.engine.run(jobs, one_core=True))
+                yield
         if scoring:
             translator.engine.score(source, source)
             yield

@@ -2,6 +2,7 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ import pytest
 from seq2seq_core.decoding import cores
 from seq2seq_core.decoding.engine import Engine
 from seq2seq_core.decoding.methods import Beam, Sampling
-from seq2seq_core.decoding.plan import Budget, Job, plan
+from seq2seq_core.decoding.plan import Budget, Job, plan, plan_turns
 from seq2seq_core.text.tokenizer import Tokenizer
 from tests.tiny import tiny_model
 
@@ -38,10 +39,10 @@ def random_jobs(count, methods, longest=11):
     ],
 )
 def test_sentences_that_take_turns_in_lanes_end_as_they_do_alone(name, methods, monkeypatch):
-    budget = Budget(tokens=96, beams=3 if methods == [Beam(1)] else 15, one_thread=True)
+    budget = Budget(96, 96, beams=3 if methods == [Beam(1)] else 15, one_thread=True)
     monkeypatch.setattr(Budget, "of", lambda _: budget)
     engine, jobs = Engine(tiny_model(name), TOKENIZER), random_jobs(17, methods)
-    assert {(shape.rows, shape.lanes) for shape, _ in plan(jobs, budget)} == {(8, 3)}
+    assert {(shape.rows, shape.lanes) for shape, _ in plan(jobs, budget, 1)} == {(8, 3)}
     together = dict(engine.run(jobs))
     for index, job in enumerate(jobs):
         [(_, alone)] = engine.run([job])
@@ -50,10 +51,11 @@ def test_sentences_that_take_turns_in_lanes_end_as_they_do_alone(name, methods, 
         ]
 
 
+@pytest.mark.parametrize("planner", [partial(plan, cores=1), partial(plan, cores=4), plan_turns])
 @pytest.mark.parametrize("count", [0, 1, 9, 500])
-def test_every_job_is_planned_once_in_a_shape_that_holds_it(count):
+def test_every_job_is_planned_once_in_a_shape_that_holds_it(count, planner):
     jobs = random_jobs(count, [Beam(1), Beam(5), Beam(12)], longest=255)
-    batches = plan(jobs, Budget(2_048, 40), cores=4)
+    batches = planner(jobs, Budget(2_048, 512, 40))
     assert sorted(index for _, indices in batches for index in indices) == list(range(count))
     for shape, indices in batches:
         assert 1 <= len(indices) <= shape.rows and 1 <= shape.lanes <= shape.rows

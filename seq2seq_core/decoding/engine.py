@@ -12,7 +12,16 @@ from flax import nnx
 
 from seq2seq_core.decoding.cores import CORES, borrow_core
 from seq2seq_core.decoding.hypotheses import Trace
-from seq2seq_core.decoding.plan import SOURCE_LENGTHS, Budget, Job, Shape, length_limit, plan, round_up
+from seq2seq_core.decoding.plan import (
+    SOURCE_LENGTHS,
+    Budget,
+    Job,
+    Shape,
+    length_limit,
+    plan,
+    plan_turns,
+    round_up,
+)
 from seq2seq_core.decoding.programs import Programs
 from seq2seq_core.decoding.relay import in_groups, relay
 from seq2seq_core.decoding.sampling import Sampler
@@ -41,7 +50,7 @@ class Engine:
 
         `one_core` is for a shared server: it leaves the other cores alone, and keeps the batches small.
         """
-        batches = plan(jobs, self._budget.in_short_turns()) if one_core else plan(jobs, self._budget, CORES)
+        batches = plan_turns(jobs, self._budget) if one_core else plan(jobs, self._budget, CORES)
         if one_core or len(batches) == 1:
             for batch in batches:
                 yield from self._run_batch(jobs, *batch)

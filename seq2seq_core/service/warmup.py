@@ -14,7 +14,7 @@ from seq2seq_core.service import Service
 
 log = logging.getLogger(__name__)
 
-SHORT, EVERYDAY, ANY = SOURCE_LENGTHS[:1], SOURCE_LENGTHS[:2], SOURCE_LENGTHS[:4]
+SHORT, EVERYDAY, ANY = SOURCE_LENGTHS[:1], SOURCE_LENGTHS[:2], SOURCE_LENGTHS[:5]
 QUIET_SECONDS = 1.5
 
 

@@ -1,6 +1,5 @@
 """The contenders in decoding. Each turns a list of English texts into French, through the same text layer."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -31,11 +30,9 @@ def with_text_layer(model: str, decode: Callable[[Tokens, int], Tokens]) -> Tran
     return translate
 
 
-def ours(model: str, beam: int, threads: int | None = None) -> Translate:
+def ours(model: str, beam: int) -> Translate:
     from seq2seq_core import Translator
 
-    if threads:
-        os.environ["PJRT_NPROC"] = str(threads)  # XLA reads it at its first computation
     translator = Translator.load(model)
     return lambda texts: [result.text for result in translator.translate(texts, beam)]
 

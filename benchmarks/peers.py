@@ -70,13 +70,12 @@ def decoding(
     *,
     batched: bool = False,
     rounds: int = 2,
-    threads: int | None = None,
 ) -> Iterator[Row]:
     """`peers` gives each ratio's key, with its peer's name and settings."""
     sources = [item.source for item in items]
     inputs = [sources] if batched else [[source] for source in sources]
     warm_up = [sources[::4] if len(sources) > 1_000 else sources[::2]] if batched else inputs[::-8]
-    teams = [[partial(decoders.ours, model, beam, threads)], *(makers for _, makers in peers.values())]
+    teams = [[partial(decoders.ours, model, beam)], *(makers for _, makers in peers.values())]
 
     def timing(lap: Lap) -> Timing:
         chrf = corpus_chrf(list(chain(*lap.outputs)), [item.references for item in items])
@@ -84,7 +83,6 @@ def decoding(
 
     ours, *theirs = map(timing, race(teams, warm_up, inputs, rounds=rounds))
     work = f"{model}, {Beam(beam)}, {len(items):,} sentences {'in batches' if batched else 'one at a time'}"
-    work += f", ours on {threads} thread" if threads else ""
     share = machine.decoding_share(model, beam, items, ours.seconds, limits, batched=batched)
     for (key, (name, _)), peer in zip(peers.items(), theirs, strict=True):
         yield Row(key, work, name, ours, peer, share)
@@ -127,13 +125,6 @@ def measure_rows(limits: machine.Limits) -> Iterator[Row]:
             }
             yield from decoding(model, beam, items, peers, limits, batched=batched, rounds=rounds)
 
-    alone = {
-        "one_thread_single_vs_ctranslate2": (
-            "CTranslate2 float32",
-            ctranslate2_settings("transformer", 5, "float32", batched=False),
-        )
-    }
-    yield from decoding("transformer", 5, sample(400), alone, limits, rounds=3, threads=1)
     generate: list[Maker] = [partial(decoders.transformers, "t5-small", 5, threads) for threads in THREADS]
     yield from decoding("t5-small", 5, sample(24), {"t5_vs_transformers": ("Transformers", generate)}, limits)
     book: list[Maker] = [partial(decoders.textbook, "gru", 5)]

@@ -80,14 +80,17 @@ def curve(page: Page, server: Server) -> None:
     show("Chart, transformer, not cached: last point", seconds_until(page, ".caption.complete", started), 3)
 
 
+def first_opening(page: Page, tab: str) -> float:
+    return until_painted(page, f"#{tab.lower()}-view .french", lambda: open_tab(page, tab))
+
+
 def clicks(page: Page, server: Server, repeats: int) -> None:
     page.goto(server.url)
     page.wait_for_selector(".caption.complete")
     for tab in ("Translate", "Compare", "Inspect"):
         answer = f"#{tab.lower()}-view .french"
         if tab != "Translate":
-            opening = until_painted(page, answer, lambda tab=tab: open_tab(page, tab))
-            show(f"{tab}: first opening", opening, 0.3)
+            show(f"{tab}: first opening", first_opening(page, tab), 0.3)
         times = []
         for item in EVERYDAY[3 :: len(EVERYDAY) // repeats][:repeats]:
             settle(server, 1)
@@ -126,9 +129,11 @@ def main() -> None:
             page, started = new_page(browser), time.perf_counter()
             with serving(SEQ2SEQ_CACHE=cache) as server:
                 start_up(page, server, started, kind, target)
+                settle(server)
                 if kind == "cold":
-                    settle(server)
                     curve(page, server)
+                else:
+                    show("Inspect: first opening, t5-tuned", first_opening(page, "Inspect"))
                 page.close()
         with serving("--model", "transformer", SEQ2SEQ_CACHE=cache) as server:
             settle(server)

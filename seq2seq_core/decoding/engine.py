@@ -41,6 +41,11 @@ class Engine:
         self._budget = Budget.of(sum(weight.nbytes for weight in weights))
         self._programs = Programs(weights)
 
+    @property
+    def borrows_cores(self) -> bool:
+        """Whether each search runs on one core, which needs its own copy of the program."""
+        return self._budget.one_thread
+
     def use_weights_of(self, model: EncoderDecoder) -> None:
         """Swap in the weights of a model of the same build, and keep what is compiled."""
         self._programs.use(jax.tree.leaves(nnx.state(model)))
@@ -91,7 +96,7 @@ class Engine:
             sampler = Sampler(temperature, _array(how.top_k), top_p, _array(how.seed))
         source = self._pad_sources([job.source for job in batch], rows, shape.length)
         static = shape.width, shape.lanes
-        with borrow_core() if self._budget.one_thread else nullcontext() as core:
+        with borrow_core() if self.borrows_cores else nullcontext() as core:
             found = self._programs.call(self._search, static, source, request, sampler, core=core)
         by_row = (np.asarray(part).swapaxes(0, 1) for part in (found.parent, found.token, found.log_prob))
         return [

@@ -68,7 +68,7 @@ def _compile(
             jobs = [Job(source, method)] * sentences
             list(translator.engine.run(jobs, one_core=True))
             yield
-            if two_cores:
+            if two_cores and translator.engine.borrows_cores:
                 with borrow_core():  # with the first taken, the search runs on the second
                     list(translator.engine.run(jobs, one_core=True))
                 yield

@@ -39,7 +39,7 @@ def random_jobs(count, methods, longest=11):
     ],
 )
 def test_sentences_that_take_turns_in_lanes_end_as_they_do_alone(name, methods, monkeypatch):
-    budget = Budget(96, 96, beams=3 if methods == [Beam(1)] else 15, one_thread=True)
+    budget = Budget(96, 96, beams=3 if methods == [Beam(1)] else 15, one_thread=name == "transformer")
     monkeypatch.setattr(Budget, "of", lambda _: budget)
     engine, jobs = Engine(tiny_model(name), TOKENIZER), random_jobs(17, methods)
     assert {(shape.rows, shape.lanes) for shape, _ in plan(jobs, budget, 1)} == {(8, 3)}
@@ -87,6 +87,8 @@ def test_new_weights_reach_a_core_that_has_searched_with_the_old():
 @pytest.mark.parametrize("setting", [None, "3"])
 def test_making_a_core_leaves_the_environment_as_it_was(setting, monkeypatch):
     monkeypatch.setattr(cores, "_borrowers", {})
-    monkeypatch.setenv("PJRT_NPROC", setting) if setting else monkeypatch.delenv("PJRT_NPROC", raising=False)
+    monkeypatch.delenv("PJRT_NPROC", raising=False)
+    if setting:
+        monkeypatch.setenv("PJRT_NPROC", setting)
     with cores.borrow_core():
         assert os.environ.get("PJRT_NPROC") == setting

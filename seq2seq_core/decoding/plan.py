@@ -13,7 +13,7 @@ from seq2seq_core.decoding.methods import Method, Sampling
 # Lengths and beam sizes are rounded up to one of these.
 SOURCE_LENGTHS = (12, 20, 32, 48, 64, 128, limits.SENTENCE_TOKENS)
 WIDTHS = (1, 5, 10, 16, limits.BEAM_SIZE)
-FEW = 8  # so few sentences go one by one: that shape is compiled already, and carries no filler
+FEW = 8  # so few sentences go one by one: that shape is likely to be compiled already
 
 
 def length_limit(source_tokens: int) -> int:
@@ -50,7 +50,7 @@ class Shape:
         return cls(round_up(job.length, SOURCE_LENGTHS), round_up(job.method.size, WIDTHS), sampling)
 
 
-Batch = tuple[Shape, list[int]]  # and the indices of its jobs
+PlannedBatch = tuple[Shape, list[int]]  # its shape, and the indices of its jobs
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,18 +73,18 @@ class Budget:
         return replace(shape, rows=rows, lanes=min(rows, max(1, self.beams // shape.width)))
 
 
-def plan(jobs: Sequence[Job], budget: Budget, cores: int) -> list[Batch]:
+def plan(jobs: Sequence[Job], budget: Budget, cores: int) -> list[PlannedBatch]:
     """Batches to share among cores. The largest come first, so that no core ends long after the others."""
     return sorted(_cut(jobs, budget, cores), key=lambda batch: -batch[0].length * len(batch[1]))
 
 
-def plan_turns(jobs: Sequence[Job], budget: Budget) -> list[Batch]:
+def plan_turns(jobs: Sequence[Job], budget: Budget) -> list[PlannedBatch]:
     """Short batches for one core. Bit-reversed order visits every length early, so a chart fills evenly."""
     batches = _cut(jobs, replace(budget, tokens=budget.turn_tokens), cores=1)
     return [batches[i] for i in sorted(range(len(batches)), key=lambda i: f"{i:032b}"[::-1])]
 
 
-def _cut(jobs: Sequence[Job], budget: Budget, cores: int) -> list[Batch]:
+def _cut(jobs: Sequence[Job], budget: Budget, cores: int) -> list[PlannedBatch]:
     groups: defaultdict[Shape, list[int]] = defaultdict(list)
     # With the longest first, a batch's lanes all end at about the same time.
     for index in sorted(range(len(jobs)), key=lambda index: -len(jobs[index].source)):
